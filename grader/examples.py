@@ -54,15 +54,16 @@ def read_expectation(example: Path) -> Expectation:
 
 def is_unjudged(record: Record) -> bool:
     """This machine could build it, but not run it."""
-    return any(check.status == "skipped" and not check.blocked_by for check in record.checks)
+    return any(check.is_pending for check in record.checks)
 
 
 def mismatches(record: Record, expected: Expectation, timed: bool) -> Iterator[str]:
     if record.fault:
         yield f"the grader failed: {record.fault}"
         return
+    names = [*(check.id for check in record.checks), *record.inapplicable]
     for pattern in [*expected.fails, *expected.may_fail, *expected.advised]:
-        if not any(fnmatchcase(check.id, pattern) for check in record.checks):
+        if not any(fnmatchcase(name, pattern) for name in names):
             yield f"no check is called {pattern}"
     for check in record.checks:
         if not check.is_timing and (problem := _check_mismatch(check, expected)):

@@ -78,6 +78,11 @@ class CheckResult(Stored):
         return self.id.startswith("timed-")
 
     @property
+    def is_pending(self) -> bool:
+        """Its marks wait for a machine that can judge it."""
+        return self.status == "skipped" and not self.blocked_by and self.kind != "advice"
+
+    @property
     def is_advice(self) -> bool:
         """A rule was broken that the course gives no marks for."""
         return self.status == "passed" and self.reason is not None

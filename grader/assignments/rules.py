@@ -44,7 +44,11 @@ class Ruling:
         return replace(self, evidence=f"{self.evidence} {why}", certain=False)
 
 
-class MissingToolError(Exception):
+class UnjudgedError(Exception):
+    """This machine cannot judge it, and so its marks are pending. The message says why."""
+
+
+class MissingToolError(UnjudgedError):
     """This machine cannot judge the rule for any submission. The message says how to mend it."""
 
 

@@ -87,7 +87,7 @@ def _beside_the_code(plan: Plan, hand_in: HandIn, earlier: Findings) -> dict[str
 def _unfinished(findings: Findings) -> bool:
     """The grader failed, or a rule lacked a tool that may have been installed since."""
     ran = {check.program for check in findings.checks if check.cases_run}
-    pending = (c for c in findings.checks if c.status == "skipped" and not c.blocked_by)
+    pending = (c for c in findings.checks if c.is_pending)
     return not findings.checks or any(check.program in ran for check in pending)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from grader.assignments.base import Case
-from grader.assignments.rules import InconclusiveError, Judge, MissingToolError, Rule, Ruling
+from grader.assignments.rules import InconclusiveError, Judge, Rule, Ruling, UnjudgedError
 from grader.course import RuleSettings
 from grader.results import CheckResult, Place
 
@@ -34,7 +34,7 @@ class Referee:
                 ruling, same_bug = explanation[0] if explanation else None, None
             else:
                 ruling, same_bug = self._ruling(judge, settings.cases, explanation)
-        except MissingToolError as missing:
+        except UnjudgedError as missing:
             if not blocker:
                 return blank.model_copy(update={"message": str(missing)})
             ruling = None

@@ -48,8 +48,10 @@ def results_of(record: Record, warning: str | None) -> Results:
 
 def _test(record: Record, check: CheckResult) -> Results:
     test: Results = {"name": check.title, "output": explanation(record, check)}
-    if check.status == "skipped" and not check.blocked_by:
+    if check.is_pending:
         return test | {"name": f"{check.title} (pending)"}
+    if check.status == "skipped" and not check.blocked_by:
+        return test
     if check.status == "flagged":
         test["name"] = f"{check.title} (a TA will decide)"
     if (points := record.check_points.get(check.id)) and points.max:

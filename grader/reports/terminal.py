@@ -64,7 +64,8 @@ def _feedback_lines(record: Record) -> Iterator[Text]:
         if why:
             points = [record.check_points[c.id] for c in checks if c.id in record.check_points]
             lost = Score(score=0, max=sum(each.max for each in points), state="final")
-            right = points_text(lost) if checks[0].blocked_by else "pending"
+            right = "pending" * any(check.is_pending for check in checks)
+            right = points_text(lost) if checks[0].blocked_by else right
             yield headline("skipped", f"{counted(len(checks), 'check')}: {why}", right)
             continue
         for check in checks:

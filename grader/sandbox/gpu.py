@@ -12,11 +12,21 @@ from grader.sandbox.session import Sandbox
 
 @dataclass(frozen=True)
 class Gpu:
-    architecture: str
+    major: int
+    minor: int
+    sms: int
     name: str
     uuid: str
     peak_bandwidth: float
     """In bytes a second."""
+
+    @property
+    def capability(self) -> tuple[int, int]:
+        return self.major, self.minor
+
+    @property
+    def architecture(self) -> str:
+        return f"sm_{self.major}{self.minor}"
 
 
 @dataclass(frozen=True)

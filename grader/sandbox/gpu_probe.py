@@ -5,8 +5,8 @@ import json
 import sys
 import uuid
 
-# CUdevice_attribute: compute capability, memory clock in kHz, and the memory bus's width in bits.
-ATTRIBUTES = (75, 76, 36, 37)
+# CUdevice_attribute: compute capability, SMs, memory clock in kHz, and the memory bus's bits.
+ATTRIBUTES = (75, 76, 16, 36, 37)
 
 if __name__ == "__main__":
     try:
@@ -25,9 +25,11 @@ if __name__ == "__main__":
         sys.exit(f"the NVIDIA driver has no usable device (CUDA error {error})")
     for value, attribute in zip(values, ATTRIBUTES, strict=True):
         driver.cuDeviceGetAttribute(ctypes.byref(value), attribute, 0)
-    major, minor, kilohertz, bits = (value.value for value in values)
+    major, minor, sms, kilohertz, bits = (value.value for value in values)
     description = {
-        "architecture": f"sm_{major}{minor}",
+        "major": major,
+        "minor": minor,
+        "sms": sms,
         "name": name.value.decode(),
         "uuid": f"GPU-{uuid.UUID(bytes=identity.raw)}",
         "peak_bandwidth": 2 * 1000 * kilohertz * bits / 8,  # two transfers in each cycle

@@ -9,6 +9,7 @@ from pathlib import Path
 from grader.sandbox.backend import Spec
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+GPU_TOOLS = ("compute-sanitizer", "ncu")
 PASSED_VARIABLES = ("LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES")
 
 
@@ -17,6 +18,7 @@ def toolchain_folders(spec: Spec) -> list[Path]:
     folders = [*spec.settings.toolchains, Path(sys.prefix), Path(sys.base_prefix)]
     if cuda := _cuda_folder():
         folders.append(cuda)
+    folders += _gpu_tool_folders() if spec.gpu else []
     interpreter = Path(sys.executable)
     while interpreter.is_symlink():
         interpreter = Path(os.path.normpath(interpreter.parent / interpreter.readlink()))
@@ -27,12 +29,25 @@ def toolchain_folders(spec: Spec) -> list[Path]:
 
 def environment(spec: Spec) -> dict[str, str]:
     folders = [folder for folder in toolchain_folders(spec) if folder != Path("/usr")]
-    path = [*(str(folder / "bin") for folder in folders), *SYSTEM_PATH]
+    path = [*map(str, map(_programs_of, folders)), *SYSTEM_PATH]
     variables = {"PATH": ":".join(path), "LANG": "C.UTF-8"}
     if cuda := _cuda_folder():
         # NVIDIA's wheels keep their libraries in lib, where nvcc does not look.
         variables["LIBRARY_PATH"] = str(cuda / "lib")
     return variables | {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+
+
+def _programs_of(folder: Path) -> Path:
+    return folder if any((folder / tool).is_file() for tool in GPU_TOOLS) else folder / "bin"
+
+
+def _gpu_tool_folders() -> list[Path]:
+    """No wheel has these in working order. A toolkit's `ncu` is a script that looks in /opt."""
+    paths = filter(None, map(shutil.which, GPU_TOOLS))
+    found = [Path(path).resolve().parent for path in paths]
+    toolkits = [folder.parent if folder.name == "bin" else folder for folder in found]
+    folders = [*toolkits, Path("/usr/local/cuda").resolve(), Path("/opt/nvidia/nsight-compute")]
+    return [folder for folder in folders if folder.is_dir() and folder != Path.home()]
 
 
 def _cuda_folder() -> Path | None:

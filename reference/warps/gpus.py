@@ -103,6 +103,12 @@ def find_gpu(name: str) -> Gpu:
     raise WarpsError(_unknown("GPU", name, [gpu.name for gpu in known_gpus()], aliases))
 
 
+def nearest_gpu(capability: tuple[int, int]) -> Gpu:
+    """The newest in the table that is no newer."""
+    older = (gpu for gpu in known_gpus() if gpu.capability <= capability)
+    return max(older, key=lambda gpu: gpu.capability)
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 

@@ -4,7 +4,7 @@ import ctypes
 from dataclasses import replace
 
 from reference.warps.errors import WarpsError
-from reference.warps.gpus import Gpu, known_gpus
+from reference.warps.gpus import Gpu, nearest_gpu
 
 # The driver's CU_DEVICE_ATTRIBUTE_* numbers.
 MAJOR, MINOR = 75, 76
@@ -37,10 +37,7 @@ def local_gpu() -> Gpu:
         return value.value  # 0 where an old driver does not know it
 
     capability = attribute(MAJOR), attribute(MINOR)
-    nearest = max(
-        (gpu for gpu in known_gpus() if gpu.capability <= capability),
-        key=lambda gpu: gpu.capability,
-    )
+    nearest = nearest_gpu(capability)
     reported = {name: value for name, number in ATTRIBUTES.items() if (value := attribute(number))}
     sources = (f"the driver: {', '.join(reported)}", f"the table's {nearest.name}: the rest")
     return replace(

@@ -1,7 +1,8 @@
 """The CUDA maximum, minimum and median."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from hypothesis.strategies import SearchStrategy
 
@@ -14,7 +15,14 @@ from grader.assignments.python import PYTHON_VERSIONS, python_source
 from grader.assignments.reduction import cases
 from grader.assignments.reduction.build import build, solutions
 from grader.assignments.reduction.cases import ReductionCase
+from grader.assignments.reduction.gpu_watcher import TINY_CASE, GpuWatcher
+from grader.assignments.reduction.kernel_rules import KernelRules
+from grader.assignments.reduction.program import NativeReduction
 from grader.assignments.reduction.python import PythonReduction
+from grader.assignments.reduction.rules import RULES
+from grader.assignments.reduction.watching import Command
+from grader.assignments.rules import Judges
+from grader.errors import MachineError
 from grader.results import Failure
 from grader.sandbox import Files
 
@@ -23,6 +31,7 @@ class Reduction(Assignment[ReductionCase]):
     name = "reduction"
     case_type = ReductionCase
     checks = cases.CHECKS
+    rules = RULES
     deliverables = (wanted.makefile, wanted.readme, wanted.no_data_files)
     stems = ("reduction",)
     signs = re.compile(rb"\b__global__\b|\bthrust::|\bdef\s+summarize\b")
@@ -39,22 +48,52 @@ class Reduction(Assignment[ReductionCase]):
             return PythonReduction.build(bench, files, source)
         return source or build(bench, files)
 
+    def judges(
+        self, bench: Bench, files: Files, program: str, built: Mapping[str, Program[ReductionCase]]
+    ) -> Judges:
+        if bench.gpu is None:
+            return {}
+        made = built[program]
+        if isinstance(made, PythonReduction):
+            return KernelRules(files, _gpu_watcher(bench, made.command(bench))).python_judges()
+        assert isinstance(made, NativeReduction)
+        judges = KernelRules(files, _gpu_watcher(bench, made.command)).judges()
+        return {name: judge for name, judge in judges.items() if name != "idle-threads"}
+
+    def prove_tools(self, bench: Bench) -> None:
+        watcher = _gpu_watcher(bench, _tiny_command(bench))
+        watcher.prove_withholding()
+        watcher.prove_sanitizer("memcheck")
+
     def smaller(self, case: ReductionCase) -> Sequence[SearchStrategy[ReductionCase]]:
         return cases.smaller(case)
 
     def self_test(self, bench: Bench) -> Failure | None:
-        files = {"self_test.cu": own_file(__name__, "self_test.cu")}
-        files["Makefile"] = own_file(__name__, "self_test.mk")
-        program = build(bench, files)
+        program = _tiny_program(bench)
         if isinstance(program, Failure):
             return program
-        return program.judge(bench, ReductionCase(values=(32,))) if bench.gpu else None
+        return program.judge(bench, TINY_CASE) if bench.gpu else None
 
     def timed_part(self, benchmark: str) -> str | None:
         return "computation" if benchmark.startswith("computation") else None
 
     def size_problem(self, size: int, cores: int) -> str | None:
         return f"size must be at most {MAX_SIZE}" if size > MAX_SIZE else None
+
+
+def _tiny_program(bench: Bench) -> NativeReduction | Failure:
+    files = {"self_test.cu": own_file(__name__, "self_test.cu")}
+    return build(bench, files | {"Makefile": own_file(__name__, "self_test.mk")})
+
+
+def _tiny_command(bench: Bench) -> Command:
+    if isinstance(program := _tiny_program(bench), Failure):
+        raise MachineError(f"nvcc fails on a tiny test program. {program.output or ''}")
+    return program.command
+
+
+def _gpu_watcher(bench: Bench, command: Command) -> GpuWatcher:
+    return GpuWatcher(bench, command, cache(partial(_tiny_command, bench)))
 
 
 ASSIGNMENT = Reduction()

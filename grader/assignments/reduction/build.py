@@ -28,7 +28,7 @@ def build(bench: Bench, files: Files) -> NativeReduction | Failure:
     architecture = bench.gpu.architecture if bench.gpu else ARCHITECTURE_WITHOUT_GPU
 
     def attempt(piece: Workpiece, argv: Sequence[str]) -> Built | Broken:
-        env = {"NVCC_APPEND_FLAGS": f"{KEEP_CONTEXT} -arch={architecture}{piece.options}"}
+        env = {"NVCC_APPEND_FLAGS": f"{KEEP_CONTEXT} -lineinfo -arch={architecture}{piece.options}"}
         outcome = making.run_build(bench, piece, argv, ["*"], env)
         built = building.executables(outcome)
         # Beside the solution there may be a data generator, or a version for the CPU. If the build

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -17,14 +16,12 @@ from grader.assignments.reduction.cases import HIGHEST, ReductionCase
 from grader.assignments.reduction.judging import judge_output
 from grader.assignments.reduction.printed_times import impossible, read_times
 from grader.assignments.reduction.timeline import Timeline, read_timeline
-from grader.course import Limits
+from grader.assignments.reduction.watching import DATA_FILE, Command, data_file, limits_for
 from grader.errors import MachineError
 from grader.results import Failure, Place
 from grader.sandbox import Ending, Files, Job, Outcome
 
-NUMBERS_PER_TIME_LIMIT = 100_000
 USUAL_BLOCK = "256"
-DATA_FILE = "numbers.txt"
 GATE_SOURCES = ("cuda_gate.c", "parsers.c", "parsers.h", "with_cupti.sh")
 # A program's own clock may also cover CUDA's start-up, as it would outside the grader.
 CUDA_START_SECONDS = 2.0
@@ -55,6 +52,10 @@ class NativeReduction(Program[ReductionCase]):
     """For each number: host work that is done in the midst of loading."""
     compiler_said: Sequence[Place] = ()
 
+    @property
+    def command(self) -> Command:
+        return Command(["./program"], {"program": self.executable})
+
     def warnings(self) -> Sequence[Place]:
         return self.compiler_said
 
@@ -68,9 +69,8 @@ class NativeReduction(Program[ReductionCase]):
         return needs_argument(failure, command, "the file and the count")
 
     def _judge(self, bench: Bench, case: ReductionCase, *more: str) -> Failure | None:
-        files = {"program": self.executable, DATA_FILE: _data_file(case)}
-        job = Job([*_command(case.size), *more], _limits(bench, case.size), files)
-        outcome = bench.sandbox.run(job)
+        job = self.command.job(bench, case)
+        outcome = bench.sandbox.run(replace(job, argv=[*job.argv, *more]))
         return minding_input(outcome, judge_output(outcome, case))
 
     def reference(self) -> Files:
@@ -91,7 +91,7 @@ class NativeReduction(Program[ReductionCase]):
 
     def time(self, bench: Bench, trial: Trial) -> Timed | Failure:
         case = timed_case(trial)
-        outcome, timeline = _observe(bench, _data_file(case), trial.size)
+        outcome, timeline = _observe(bench, data_file(case), trial.size)
         if failure := judge_output(outcome, case):
             return failure
         if timeline is None:
@@ -122,7 +122,7 @@ class NativeReduction(Program[ReductionCase]):
         """The seconds by which loading depends on the values, which no parser's time does."""
         case = timed_case(Trial(PROBE_SIZE, bench.cores, seed=0))
         alike = 10 ** np.log10(np.maximum(case.array(), 1)).astype(int)
-        files = [_data_file(case), "".join(f"{value}\n" for value in alike.tolist()).encode()]
+        files = [data_file(case), "".join(f"{value}\n" for value in alike.tolist()).encode()]
         hasty, excesses = bench.giving_up_after(PROBE_SECONDS), []
 
         def compare(turn: int) -> float:
@@ -151,7 +151,7 @@ def _observe(bench: Bench, data: bytes, size: int) -> tuple[Outcome, Timeline | 
     sandbox = bench.sandbox
     outcome = sandbox.resume(bench.start_up_limits)
     if outcome.ending == Ending.PAUSED:
-        outcome = sandbox.resume(_limits(bench, size), {DATA_FILE: data})
+        outcome = sandbox.resume(limits_for(bench, size), {DATA_FILE: data})
     if outcome.ending != Ending.PAUSED:
         return outcome, None
     traced = sandbox.resume(bench.start_up_limits, collect=["trace.txt"])
@@ -169,12 +169,3 @@ def _remark_on(hidden: float) -> str | None:
 
 def _command(size: int) -> Sequence[str]:
     return ["./program", DATA_FILE, str(size)]
-
-
-def _limits(bench: Bench, size: int) -> Limits:
-    return bench.run_limits(size / NUMBERS_PER_TIME_LIMIT)
-
-
-@lru_cache(maxsize=32)
-def _data_file(case: ReductionCase) -> bytes:
-    return case.listing().encode()

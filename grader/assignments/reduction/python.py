@@ -9,14 +9,15 @@ from typing import Self
 import numpy as np
 
 from grader.assignments.base import Bench, Program, Timed, Trial
-from grader.assignments.building import reference_files
+from grader.assignments.building import OURS, own_files, reference_files
 from grader.assignments.endings import no_answer, stopped
 from grader.assignments.python import PythonModule
 from grader.assignments.reduction.cases import ReductionCase
 from grader.assignments.reduction.judging import judge_readings
 from grader.assignments.reduction.oracle import expected_answers
 from grader.assignments.reduction.output import QUANTITIES, Reading
-from grader.assignments.reduction.program import NUMBERS_PER_TIME_LIMIT, peak_share, timed_case
+from grader.assignments.reduction.program import peak_share, timed_case
+from grader.assignments.reduction.watching import NUMBERS_PER_TIME_LIMIT, Command
 from grader.results import Failure
 from grader.sandbox import Files
 from grader.seeds import derive
@@ -39,6 +40,12 @@ class PythonReduction(Program[ReductionCase]):
         if bench.gpu is None:
             return module.compile(bench) or cls(module)
         return module.start(bench, module.server(bench, [], {})) or cls(module)
+
+    def command(self, bench: Bench) -> Command:
+        server = self.module.server(bench, [], {})
+        argv = ["python3", f"{OURS}/once.py", self.module.source]
+        files = {**server.files, **own_files(__package__, "once.py")}
+        return Command(argv, files, server.env, bench.limits.python_compile_seconds)
 
     def isolated(self) -> Self | None:
         return replace(self, shared=False) if self.shared else None

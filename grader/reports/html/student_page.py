@@ -25,7 +25,7 @@ def student_page(record: Record, hand_in: Path, limits: HandInLimits, stems: lis
     shown, lost = shown_files(files, record), losses(record)
     explained = {each.check.id for each in lost if each.check}
     others = [c for c in record.checks if c.id not in explained and not c.blocked_by]
-    waiting = [check.message for check in others if check.status == "skipped"]
+    waiting = [check.message for check in others if check.is_pending]
     return render(
         "student.html",
         record=record,

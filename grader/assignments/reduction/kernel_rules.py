@@ -1,0 +1,201 @@
+"""Judging the rules that carry marks, and the hazards that are only advice."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from grader.assignments.arrays import Recipe
+from grader.assignments.endings import no_answer, stopped
+from grader.assignments.places import distinct, innermost
+from grader.assignments.reduction import kernel_advice
+from grader.assignments.reduction.cases import HANDOUT_SIZES, HIGHEST, ReductionCase
+from grader.assignments.reduction.judging import judge_output
+from grader.assignments.reduction.printed_times import LABELS, read_times
+from grader.assignments.reduction.watching import Seen, Tool, Watcher
+from grader.assignments.rules import InconclusiveError, Judges, Ruling, UnjudgedError
+from grader.kernel_reports import Hazard, HazardKind, KernelReport, is_library, short_name
+from grader.results import Failure
+from grader.sandbox import Ending, Files, Outcome
+from grader.text import counted, excerpt, listed, one_line
+
+SMALL, MIDDLE, LARGE = (
+    ReductionCase(values=Recipe(size=size, pattern="spread", low=0, high=HIGHEST, key=0))
+    for size in HANDOUT_SIZES
+)
+REASONS: dict[HazardKind, str] = {
+    "memory": "memory_error",
+    "unset": "unset_memory",
+    "race": "data_race",
+    "barrier": "data_race",
+    "warp-race": "warp_synchronous",
+    "loose-barrier": "divergent_barrier",
+}
+RACES = {
+    "race": "Two threads use the same shared memory, at least one of them writes, and no barrier "
+    "decides which comes first.",
+    "warp-race": "Threads of one warp pass values through shared memory without synchronising. "
+    "That works only while they happen to run in step.",
+}
+TIME_NAMES = {
+    "upload": "host-to-device copy",
+    "download": "device-to-host copy",
+    "computation": "computation",
+    "overall": "overall",
+}
+FIGURES = re.compile(r"[-+\d.e\s]+")
+
+
+@dataclass
+class KernelRules:
+    files: Files
+    watcher: Watcher
+
+    def judges(self) -> Judges:
+        files = self.files
+        return {
+            "gpu-work": lambda _: self.gpu_work(),
+            "memory-errors": partial(self._hazard, ["memcheck"], ["memory"]),
+            "data-races": partial(self._hazard, ["racecheck", "synccheck"], ["race", "barrier"]),
+            "printed-times": lambda _: self.printed_times(),
+            "unset-memory": partial(self._hazard, ["initcheck"], ["unset"]),
+            "synchronisation": partial(self._hazard, ["racecheck"], ["warp-race", "loose-barrier"]),
+            "coalescing": lambda _: kernel_advice.coalescing(files, self._counts),
+            "bank-conflicts": lambda _: kernel_advice.bank_conflicts(files, self._counts),
+            "divergence": lambda _: kernel_advice.divergence(files, self._counts),
+            "idle-threads": lambda _: kernel_advice.idle_threads(files, self._counts),
+            "occupancy": lambda _: self.occupancy(),
+        }
+
+    def python_judges(self) -> Judges:
+        """Each run costs seconds of compiling, so only kernels of its own are sanitized, once."""
+        judges = self.judges()
+
+        def if_own_kernels(name: str, cases: Sequence[ReductionCase]) -> Ruling:
+            if any(map(self._is_own, self._plain[1].report.launches)):
+                return judges[name](cases[:1])
+            return Ruling("It has no kernel of its own.")
+
+        sanitized = {
+            name: partial(if_own_kernels, name) for name in ("memory-errors", "data-races")
+        }
+        return {name: judges[name] for name in ("gpu-work", "occupancy")} | sanitized
+
+    def gpu_work(self) -> Ruling:
+        """By experiment: an answer that comes from a kernel is lost if the kernel does not run."""
+        case, (outcome, report) = self._plain
+        names = listed(list(dict.fromkeys(one_line(short_name(k)) for k in report.launches)), 4)
+        idle = self.watcher.launches(case, "kernels").outcome
+        seen = f"On {case.size:,} numbers"
+        if self._depends(case, outcome, idle):
+            if report.unwatched or self._depends(
+                case, outcome, self.watcher.launches(case, "data").outcome
+            ):
+                return Ruling(f"{seen}, its answers change if its kernels do not run: {names}.")
+            evidence = f"{seen}, its answers stay the same if no array is copied to the GPU."
+            ruling = Ruling(evidence, "not_parallel")
+            return ruling.doubted("Its kernels may just pass on what the CPU has computed.")
+        self.watcher.prove_withholding()
+        how = f"its answers stay the same if its kernels do not run: {names}"
+        ruling = Ruling(f"{seen}, {how if names else 'it launches no kernel'}.", "not_parallel")
+        if case != LARGE:
+            return ruling.doubted("But larger inputs could not be watched.")
+        if FIGURES.sub("", idle.printed) != FIGURES.sub("", outcome.printed) or not idle.ok:
+            return ruling.doubted("But it notices, so it may fall back on the CPU.")
+        if judge_output(outcome, case):
+            return ruling.doubted("But they are wrong anyway.")
+        if any(b"cuLaunch" in content for content in self.files.values()):
+            return ruling.doubted("But it calls the driver itself, which cannot be watched.")
+        return ruling
+
+    def printed_times(self) -> Ruling:
+        outcome = self._plain[1].outcome
+        times = read_times(outcome.printed)
+        if not (missing := [TIME_NAMES[part] for part in LABELS if part not in times]):
+            return Ruling("It prints the times of both copies, of the computation and overall.")
+        evidence = f"No {' time or '.join(missing)} time was found."
+        ruling = Ruling(evidence, "missing_time", output=excerpt(outcome.printed))
+        figures = set(re.findall(r"\d+\.\d+", outcome.printed))
+        if sum(map(len, times.values())) >= len(LABELS) or len(figures) > len(LABELS):
+            return ruling.doubted("It may stand under a label that was not understood.")
+        return ruling
+
+    def occupancy(self) -> Ruling:
+        case, (_, report) = self._plain
+        return kernel_advice.occupancy(self.watcher.gpu, report, case.size, self._known_counts())
+
+    def _known_counts(self) -> KernelReport:
+        return self.__dict__.get("_counts") or KernelReport()
+
+    @cached_property
+    def _counts(self) -> KernelReport:
+        if not any(map(self._is_own, self._plain[1].report.launches)):
+            return KernelReport()
+        return self.watcher.counts(MIDDLE)
+
+    @cached_property
+    def _plain(self) -> tuple[ReductionCase, Seen]:
+        """The largest of the handout's sizes on which it gives answers."""
+        for case in (LARGE, MIDDLE, SMALL):
+            seen = self.watcher.launches(case)
+            failure = judge_output(seen.outcome, case)
+            if not seen.report.stop and (not failure or failure.got or failure.flagged):
+                return case, seen
+        if seen.report.stop:
+            raise UnjudgedError(seen.report.stop)
+        raise InconclusiveError("It gives no answers on the handout's sizes.", failure)
+
+    @staticmethod
+    def _depends(case: ReductionCase, plain: Outcome, changed: Outcome) -> bool:
+        return _verdict(judge_output(plain, case)) != _verdict(judge_output(changed, case))
+
+    def _is_own(self, kernel: str) -> bool:
+        name = re.compile(rb"\b%b\b" % re.escape(short_name(kernel).encode()))
+        return not is_library(kernel) and any(map(name.search, self.files.values()))
+
+    def _hazard(
+        self, tools: Sequence[Tool], kinds: Collection[HazardKind], cases: Sequence[ReductionCase]
+    ) -> Ruling:
+        """A run that is too slow under the tool ends the search, without blame."""
+        clean, failed = 0, None
+        for case in sorted(cases, key=lambda case: case.complexity):
+            for tool in tools:
+                seen = self.watcher.hazards(tool, case)
+                how = f"Seen by {self.watcher.name_of(tool)} on {case.describe()}."
+                found = [self._ruling(h, how) for h in seen.report.hazards if h.kind in kinds]
+                if rulings := list(filter(None, found)):
+                    return max(rulings, key=lambda ruling: ruling.certain)
+                if failed := None if seen.outcome.ok or seen.report.hazards else seen:
+                    break
+            clean += not failed
+            if failed and (failed.report.stop or failed.outcome.ending != Ending.EXITED):
+                break
+        names = " and ".join(dict.fromkeys(map(self.watcher.name_of, tools)))
+        if failed and not clean:
+            if failed.report.stop:
+                raise UnjudgedError(failed.report.stop)
+            why = stopped(failed.outcome, "It") or no_answer(failed.outcome, "result")
+            raise InconclusiveError(f"It does not run under {names}.", why)
+        return Ruling(f"Nothing was found by {names} on {counted(clean, 'input')}.")
+
+    def _ruling(self, hazard: Hazard, how: str) -> Ruling | None:
+        """What a library does inside is no fault of the hand-in, unless it was given bad memory."""
+        depth = None if hazard.kind == "memory" else 1
+        stacks = [site.stack[:depth] for site in hazard.sites]
+        places = [innermost(self.files, stack) for stack in stacks]
+        name = one_line(short_name(hazard.kernel))
+        what = RACES.get(hazard.kind) or one_line(hazard.message)
+        remarked = (
+            place.saying(one_line(site.remark)) if place and site.remark else place
+            for place, site in zip(places, hazard.sites, strict=True)
+        )
+        ruling = Ruling(f"In {name}: {what} {how}", REASONS[hazard.kind], distinct(list(remarked)))
+        if ruling.places or (not any(stacks) and self._is_own(hazard.kernel)):
+            return ruling
+        if hazard.kind == "memory":
+            return ruling.doubted("No line of the hand-in is named.")
+        return None
+
+
+def _verdict(failure: Failure | None) -> tuple[str, str | None] | None:
+    return (failure.reason, failure.got) if failure else None

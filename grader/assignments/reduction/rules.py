@@ -1,0 +1,73 @@
+"""The reduction's rules."""
+
+from grader.assignments.rules import Rule
+
+RULES = (
+    Rule(
+        "gpu-work",
+        "a kernel works on the data",
+        "At least one of the three answers must be computed by a kernel, from the numbers.",
+    ),
+    Rule(
+        "memory-errors",
+        "no memory errors in kernels",
+        "Compare each index with the array's size, since the last block is only partly filled. "
+        "To see it yourself, build with -lineinfo and run it under compute-sanitizer.",
+        explains_failures=True,
+    ),
+    Rule(
+        "data-races",
+        "no races in shared memory",
+        "Put __syncthreads() between a write and another thread's use of the same word, where "
+        "every thread of the block reaches it.",
+        explains_failures=True,
+    ),
+    Rule(
+        "printed-times",
+        "it prints the four times",
+        "Print the times of the copy to the device, the computation, the copy to the host, and "
+        "overall, each with a label and a unit.",
+    ),
+    Rule(
+        "unset-memory",
+        "kernels read only what was written",
+        "New memory often holds zeros, but nothing promises that. Set it before it is read.",
+        explains_failures=True,
+    ),
+    Rule(
+        "synchronisation",
+        "it does not rely on luck to stay in step",
+        "Since Volta, the threads of a warp may drift apart. Use __shfl_down_sync, or "
+        "__syncwarp() between reading and writing, and keep __syncthreads() out of branches.",
+    ),
+    Rule(
+        "coalescing",
+        "global accesses are coalesced",
+        "Let neighbouring threads touch neighbouring elements. To take several elements, a thread "
+        "steps by the size of the block or the grid.",
+    ),
+    Rule(
+        "bank-conflicts",
+        "no bank conflicts",
+        "Threads at different words of one bank take turns. Let thread t combine cells t and "
+        "t + stride, halving the stride, so that neighbours use neighbouring banks.",
+    ),
+    Rule(
+        "divergence",
+        "warps do not diverge much",
+        "A warp takes as long with one active thread as with 32. Give the work to the first "
+        "threads (t < stride), and not to every second or fourth (t % stride == 0).",
+    ),
+    Rule(
+        "idle-threads",
+        "few warps just wait at barriers",
+        "Let each thread combine several elements before the tree, and finish the last 32 within "
+        "one warp by __shfl_down_sync, which needs no barrier.",
+    ),
+    Rule(
+        "occupancy",
+        "the work is spread over the GPU",
+        "Launch enough blocks for every SM, with so few registers and so little shared memory "
+        "that an SM holds many warps. `grader warps` shows the sums.",
+    ),
+)

@@ -1,0 +1,2 @@
+stats: stats.cu
+	nvcc -O2 -o $@ $<
