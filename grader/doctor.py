@@ -56,9 +56,8 @@ def _assignment(course: Course, name: str) -> Iterator[Finding]:
     proved = f"{plan.assignment.toolchain} built a test program"
     if isinstance(plan.gpu, NoGpu):
         remedy = GPU_REMEDIES.get(course.sandbox.name, GPU_REMEDIES["bwrap"])
-        yield Finding(
-            name, "limited", f"{proved}, but marks will be pending: {plan.gpu.why}\n{remedy}"
-        )
+        how = " and emulated it, but performance" if plan.emulates else ", but marks"
+        yield Finding(name, "limited", f"{proved}{how} will be pending: {plan.gpu.why}\n{remedy}")
         return
     where = f" on {plan.gpu.name}" if isinstance(plan.gpu, Gpu) else ""
     yield Finding(name, "ok", f"{proved} and ran it{where}")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast, get_args
 
+from grader.sandbox import Outcome
+
 REPORT_FILE = "kernels.txt"
 MOST_REPORT_LINES = 20_000
 LIBRARY = re.compile(r"_ZNK?(3cub|6thrust|4cuda)")
@@ -49,9 +51,16 @@ class KernelReport:
     """For each kernel and line. docs/rules.md says what is counted."""
     stop: str | None = None
     """Why the emulator gave up."""
+    doubt: str | None = None
+    """Why a GPU's results may differ from the emulator's."""
 
     def count(self, kernel: str, stack: Stack) -> Counter[str]:
         return self.counts.setdefault(kernel, {}).setdefault(stack, Counter())
+
+
+class Seen(NamedTuple):
+    outcome: Outcome
+    report: KernelReport
 
 
 def read_report(text: bytes) -> KernelReport:
@@ -74,6 +83,8 @@ def read_report(text: bytes) -> KernelReport:
                 report.count(kernel, _stack(stack)).update(counts)
             case ["stop", why]:
                 report.stop = why
+            case ["doubt", why]:
+                report.doubt = why[:200]
     return report
 
 

@@ -202,6 +202,8 @@ class Machine(Stored):
     processor: str
     cores: int
     gpu: str | None
+    emulated: bool = False
+    """There was no GPU, and kernels ran on the CPU."""
     toolchain: list[str] = []
 
 

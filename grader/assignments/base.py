@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from grader.assignments.materials import Materials
 from grader.assignments.rules import Judges, Rule
-from grader.course import Building, Limits, StageLimits
+from grader.course import Building, Emulation, Limits, StageLimits
 from grader.results import Delivery, Failure, Place, Repair
 from grader.sandbox import Files, Sandbox
 from grader.sandbox.gpu import Gpu
@@ -63,6 +63,8 @@ class Bench:
     limits: StageLimits
     building: Building
     gpu: Gpu | None = None
+    emulation: Emulation | None = None
+    """None if the course or the assignment does without the emulator."""
     patience: float = 1.0
     most_seconds: float = inf
     notes: list[str] = field(default_factory=list)
@@ -191,6 +193,7 @@ class Assignment(ABC, Generic[CaseT]):
     suffixes: Sequence[str] = ()
     """Of its sources, if they may be others than those of C, C++, CUDA and Python."""
     needs_gpu = False
+    can_be_emulated = False
     small_size: int
     """One that a timed run accepts, and is soon done with."""
     workers = "thread"

@@ -18,8 +18,8 @@ from grader.text import excerpt
 
 COMPATIBILITY_HEADERS = ("cuda_sdk.h", "windows.h")
 WITH_STAND_INS = (
-    f'export PARGRADE_PATH="$PATH" PATH="$PWD/{OURS}/bin:$PATH" CPATH="$PWD/{OURS}/include"; '
-    'exec "$@"'
+    f'export PARGRADE_PATH="$PATH" PATH="$PWD/{OURS}/bin:$PATH" CPATH="$PWD/{OURS}/include" '
+    f'LIBRARY_PATH="${{LIBRARY_PATH:+$LIBRARY_PATH:}}$PWD/{OURS}/lib"; exec "$@"'
 )
 MOST_REPAIRS, LOG_CHARACTERS = 16, 1 << 16
 SKIPPED = re.compile(r"^pargrade skips: (\S+)$", re.MULTILINE)
@@ -70,6 +70,7 @@ def run_build(
     ours = {f"{OURS}/bin/{name}": skipping for name in settings.skipped_commands}
     for name in COMPATIBILITY_HEADERS:
         ours[f"{OURS}/include/pargrade/{name}"] = own_file(__package__, f"compatibility/{name}")
+    ours[f"{OURS}/lib/libcudart.so"] = own_file(__package__, "compatibility/libcudart.ld")
     if limits in bench.sandbox.ledger.timed_out:
         limits = limits.stretched(settings.after_timeout)
     job = Job(["sh", "-c", WITH_STAND_INS, "sh", *argv], limits, {**ours, **piece.files}, env or {})

@@ -33,6 +33,7 @@ def keys_of(plan: Plan) -> Keys:
         _own_code(plan.assignment.materials.folder),
         [plan.seed, machine.sandbox, machine.gpu, machine.toolchain],
         *(course.hand_ins, course.building, course.checking, settings.limits),
+        plan.emulation,
     )
     each = {n: _hash(s)[:8] for n, s in (settings.enabled_checks | settings.enabled_rules).items()}
     scored = {name: bool(each.weight) for name, each in settings.enabled_benchmarks.items()}

@@ -1,12 +1,14 @@
 """Running the checks of one built program."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Generic
 
 from hypothesis.strategies import SearchStrategy, one_of
 
 from grader.assignments.base import Assignment, Bench, CaseT, Check, Program
+from grader.assignments.rules import UnjudgedError
 from grader.checking.patience import Patience
 from grader.checking.rulings import Referee
 from grader.checking.search import draw
@@ -46,12 +48,20 @@ class Checker(Generic[CaseT]):
         self._wrong: dict[str, CaseT] = {}
 
     def run(self, check: Check[CaseT], settings: CheckSettings, seed: int) -> CheckResult:
-        """A check ends at its first failure. A flag is reported only if nothing fails."""
+        """A check ends at its first failure. A flag is reported only if nothing fails.
+
+        If a case cannot be judged here and no other fails, the check is skipped.
+        """
         worst: tuple[CaseT, Failure] | None = None
-        cases_run = 0
+        cases_run, unjudged = 0, None
         for case in cases_for(check, settings, seed):
+            try:
+                failure = self._confirmed(case)
+            except UnjudgedError as why:
+                unjudged = unjudged or str(why)
+                continue
             cases_run += 1
-            if failure := self._confirmed(case):
+            if failure:
                 if not failure.flagged:
                     worst = case, failure
                     break
@@ -68,6 +78,8 @@ class Checker(Generic[CaseT]):
             status="passed",
             cases_run=cases_run,
         )
+        if unjudged and (worst is None or worst[1].flagged):
+            return result.model_copy(update={"status": "skipped", "message": unjudged})
         return self._explained(result, check, *worst) if worst else result
 
     def referee(self, results: Sequence[CheckResult]) -> Referee:
@@ -99,13 +111,18 @@ class Checker(Generic[CaseT]):
     def _breach(self, case: CaseT, failure: Failure) -> Failure | None:
         if self._has_answered or failure.reason not in WITHOUT_AN_ANSWER:
             return None
-        return self._program.breach(self._patience.applied_to(self._bench), case, failure)
+        with suppress(UnjudgedError):
+            return self._program.breach(self._patience.applied_to(self._bench), case, failure)
+        return None
 
     def _judge_smaller(self, failure: Failure, case: CaseT) -> Failure | None:
         if case not in self._verdicts:
             if not self._patience.may_shrink(failure):
                 raise OutOfBudgetError
-            verdict = self._program.judge(self._patience.applied_to(self._bench), case)
+            try:
+                verdict = self._program.judge(self._patience.applied_to(self._bench), case)
+            except UnjudgedError:
+                raise OutOfBudgetError from None
             self._patience.note_shrinking(verdict)
             self._verdicts[case] = verdict
         return self._verdicts[case]

@@ -161,6 +161,11 @@ class Checking(Table):
     after_timeouts: Share
 
 
+class Emulation(Table):
+    enabled: bool
+    instructions_per_number: Count
+
+
 class Timing(Table):
     against: Literal["reference", "baseline"]
     min_rounds: Annotated[int, Field(ge=6)]  # fewer give no 95% interval for a median
@@ -279,6 +284,7 @@ class Course(Table):
     hand_ins: HandInLimits
     building: Building
     checking: Checking
+    emulation: Emulation
     timing: Timing
     assignments: dict[str, AssignmentSettings]
     path: Path

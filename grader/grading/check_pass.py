@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
 
 from grader.assignments.base import Bench, Check, Program
-from grader.assignments.rules import Judges, Rule
+from grader.assignments.rules import Judges, Rule, UnjudgedError
 from grader.checking import Checker
 from grader.course import CheckSettings, RuleSettings
 from grader.documentation import gather_evidence
@@ -18,8 +19,9 @@ from grader.grading.steps import build_step, incident_steps, step_failed, with_c
 from grader.intake import HandIn, HandInError, Submission, hand_in_hash, read_submission
 from grader.results import CheckResult, Failure, Findings, Untimed
 from grader.sandbox import Ledger
-from grader.sandbox.gpu import NoGpu
 from grader.timing.locks import claim_machine
+
+EMULATED = "There is no GPU here, so the kernels were emulated on the CPU. Speed is not judged."
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def _check(plan: Plan, hand_in: HandIn) -> Checked:
             build = cache(partial(plan.assignment.build, bench, files))
             if (preview := plan.preview) and isinstance(first := build(preview.program), Program):
                 of_the_build = set(ledger.incidents)
-                preview.report((first.isolated() or first).judge(bench, preview.case))
+                with suppress(UnjudgedError):
+                    preview.report((first.isolated() or first).judge(bench, preview.case))
                 ledger.incidents = of_the_build
             for name in hand_in.programs or plan.assignment.programs:
                 judges: Judges = {}
@@ -64,6 +67,8 @@ def _check(plan: Plan, hand_in: HandIn) -> Checked:
                 judgeable.update(judges)
                 checks += _check_program(plan, hand_in, bench, name, program, judges)
         checks += incident_steps(ledger)
+        if plan.emulates and any(check.cases_run for check in checks):
+            bench.notes.append(EMULATED)
         judged = {check.id for check in checks}
         warnings = (place for program in programs.values() for place in program.warnings())
         update = {
@@ -121,8 +126,8 @@ def _check_program(
         return [step_failed(step, title, name, program), *skipped]
 
     built = CheckResult(id=step, title=title, program=name, status="passed")
-    if isinstance(plan.gpu, NoGpu):
-        return [built, *_skipped(plan, name, f"no GPU here: {plan.gpu.why}")]
+    if plan.obstacle:
+        return [built, *_skipped(plan, name, plan.obstacle)]
     reproducer = partial(plan.reproducer, hand_in.shown_path, name)
     checker = Checker(plan.assignment, program, bench, plan.course.checking, reproducer)
     checks = [checker.run(*each, plan.seed) for each in plan.checks_of(name)]
@@ -171,11 +176,13 @@ def _why_untimed(plan: Plan, benchmark: str, checks: list[CheckResult]) -> Untim
     own = [check for check in checks if check.program in (program, None)]
     gates = [check for check in own if check.kind is None or plan.settings.is_core(check.id)]
     for check in gates:
-        if check.status == "failed":
+        if check.status == "failed" and not (plan.emulates and check.kind):
             what = f"the core check {check.id}" if check.kind else check.title.split(": ")[-1]
             return Untimed(
                 id=benchmark, forfeited=True, message=f"{what} failed", blocked_by=check.id
             )
+    if plan.emulates and plan.no_gpu:
+        return Untimed(id=benchmark, forfeited=False, message=plan.no_gpu)
     for check in gates:
         if check.status == "skipped":
             return Untimed(

@@ -15,7 +15,14 @@ from typing import Any, Self
 from grader.assignments import installed, load_assignment
 from grader.assignments.base import Assignment, Bench, Case, Check
 from grader.assignments.rules import Rule
-from grader.course import AssignmentSettings, CheckSettings, Course, RuleSettings, mistake
+from grader.course import (
+    AssignmentSettings,
+    CheckSettings,
+    Course,
+    Emulation,
+    RuleSettings,
+    mistake,
+)
 from grader.errors import MachineError
 from grader.results import Failure, Machine
 from grader.sandbox import Job, Ledger, Sandbox, Spec
@@ -61,6 +68,25 @@ class Plan:
         return self.course.timing.against == "baseline"
 
     @property
+    def emulation(self) -> Emulation | None:
+        allowed = self.course.emulation.enabled and self.assignment.can_be_emulated
+        return self.course.emulation if allowed else None
+
+    @property
+    def emulates(self) -> bool:
+        return isinstance(self.gpu, NoGpu) and self.emulation is not None
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no program can run here."""
+        stuck = isinstance(self.gpu, NoGpu) and not self.emulates
+        return self.no_gpu if stuck else None
+
+    @property
+    def no_gpu(self) -> str | None:
+        return f"no GPU here: {self.gpu.why}" if isinstance(self.gpu, NoGpu) else None
+
+    @property
     def spec(self) -> Spec:
         ceiling = self.settings.limits.ceiling
         return Spec(
@@ -75,6 +101,7 @@ class Plan:
             processor=model[1] if model else platform.machine(),
             cores=len(self.cores),
             gpu=self.gpu.name if isinstance(self.gpu, Gpu) else None,
+            emulated=self.emulates,
             toolchain=list(self.toolchain),
         )
 
@@ -91,7 +118,7 @@ class Plan:
     def bench(self, ledger: Ledger | None = None) -> Iterator[Bench]:
         with Sandbox(self.spec, ledger) as sandbox:
             gpu = self.gpu if isinstance(self.gpu, Gpu) else None
-            yield Bench(sandbox, self.settings.limits, self.course.building, gpu)
+            yield Bench(sandbox, self.settings.limits, self.course.building, gpu, self.emulation)
 
     def checks_of(self, program: str | None) -> list[tuple[Check[Any], CheckSettings]]:
         """The enabled checks of one program, or of all."""

@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from grader.assignments.base import Case
+from grader.assignments.rules import UnjudgedError
 from grader.errors import MachineError, UsageError
 from grader.grading.check_pass import read_hand_in
 from grader.grading.plan import Plan
 from grader.intake import HandIn, HandInError
 from grader.results import Failure
-from grader.sandbox.gpu import NoGpu
 from grader.timing.locks import claim_machine
 
 
@@ -33,8 +33,8 @@ def read_case(plan: Plan, text: str) -> Case:
 def repeat_case(
     plan: Plan, hand_in: HandIn, case: Case, programs: Sequence[str]
 ) -> dict[str, Failure | None]:
-    if isinstance(plan.gpu, NoGpu):
-        raise MachineError(f"This needs a GPU: {plan.gpu.why}")
+    if plan.obstacle:
+        raise MachineError(f"It cannot be run: {plan.obstacle}")
     try:
         files = read_hand_in(plan, hand_in).files
     except HandInError as error:
@@ -45,8 +45,11 @@ def repeat_case(
             program = plan.assignment.build(bench, files, name)
             if isinstance(program, Failure):
                 verdicts[name] = program
-            else:
+                continue
+            try:
                 verdicts[name] = (program.isolated() or program).judge(bench, case)
+            except UnjudgedError as why:
+                raise MachineError(f"It cannot be run: {why}") from None
     if all(verdicts.values()):
         plan.prove_toolchain()
     return verdicts

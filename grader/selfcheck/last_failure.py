@@ -8,21 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.batch.files import write_atomically
+from grader.caching import cache_folder
 from grader.errors import MachineError
 from grader.grading import Plan
 from grader.grading.plan import Preview
 from grader.reports.causes import by_urgency
 from grader.results import Failure, Record
-from grader.sandbox.gpu import NoGpu
 
 
 class LastFailure:
     """It is only a convenience, so a cache that cannot be read or written is passed over."""
 
     def __init__(self, plan: Plan, hand_in: Path) -> None:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         key = hashlib.sha256(os.fsencode(f"{plan.name} {hand_in}")).hexdigest()[:32]
-        self._plan, self._path = plan, Path(cache, "pargrade", f"{key}.json")
+        self._plan, self._path = plan, cache_folder() / f"{key}.json"
         self.verdict: tuple[str, Failure | None] | None = None
         """The input in words, and what came of trying it."""
 
@@ -32,7 +31,7 @@ class LastFailure:
             program, case = kept["program"], self._plan.assignment.case_type(**kept["case"])
         except (OSError, ValueError, LookupError, TypeError):
             return None
-        if program not in self._plan.assignment.programs or isinstance(self._plan.gpu, NoGpu):
+        if program not in self._plan.assignment.programs or self._plan.obstacle:
             return None
 
         def report(failure: Failure | None) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from hypothesis.strategies import SearchStrategy
@@ -15,13 +16,14 @@ from grader.assignments.python import PYTHON_VERSIONS, python_source
 from grader.assignments.reduction import cases
 from grader.assignments.reduction.build import build, solutions
 from grader.assignments.reduction.cases import ReductionCase
+from grader.assignments.reduction.emulated import EmulatedWatcher, unjudged
 from grader.assignments.reduction.gpu_watcher import TINY_CASE, GpuWatcher
-from grader.assignments.reduction.kernel_rules import KernelRules
+from grader.assignments.reduction.kernel_rules import PYTHON_RULES, KernelRules
 from grader.assignments.reduction.program import NativeReduction
-from grader.assignments.reduction.python import PythonReduction
+from grader.assignments.reduction.python import NO_CUPY, PythonReduction
 from grader.assignments.reduction.rules import RULES
 from grader.assignments.reduction.watching import Command
-from grader.assignments.rules import Judges
+from grader.assignments.rules import Judges, MissingToolError, Ruling
 from grader.errors import MachineError
 from grader.results import Failure
 from grader.sandbox import Files
@@ -37,6 +39,7 @@ class Reduction(Assignment[ReductionCase]):
     signs = re.compile(rb"\b__global__\b|\bthrust::|\bdef\s+summarize\b")
     materials = Materials.bundled("reduction")
     needs_gpu = True
+    can_be_emulated = True
     small_size = 480
     toolchain = "nvcc"
     versions = ("g++ --version", "make --version", "nvcc --version | tail -1", PYTHON_VERSIONS)
@@ -51,19 +54,31 @@ class Reduction(Assignment[ReductionCase]):
     def judges(
         self, bench: Bench, files: Files, program: str, built: Mapping[str, Program[ReductionCase]]
     ) -> Judges:
-        if bench.gpu is None:
-            return {}
         made = built[program]
         if isinstance(made, PythonReduction):
+            if bench.gpu is None:
+                return dict.fromkeys(PYTHON_RULES, _needs_gpu)
             return KernelRules(files, _gpu_watcher(bench, made.command(bench))).python_judges()
         assert isinstance(made, NativeReduction)
-        judges = KernelRules(files, _gpu_watcher(bench, made.command)).judges()
+        if bench.gpu is None:
+            return KernelRules(files, EmulatedWatcher(bench, made.command)).judges()
+        watcher = _gpu_watcher(bench, made.command)
+        watcher.deputy = cache(partial(_emulated_watcher, bench, files))
+        judges = KernelRules(files, watcher).judges()
         return {name: judge for name, judge in judges.items() if name != "idle-threads"}
 
     def prove_tools(self, bench: Bench) -> None:
+        if bench.gpu is None:
+            return
         watcher = _gpu_watcher(bench, _tiny_command(bench))
         watcher.prove_withholding()
-        watcher.prove_sanitizer("memcheck")
+        try:
+            watcher.prove_sanitizer("memcheck")
+        except MissingToolError as missing:
+            only = " That is for Python: for the rest, the emulator steps in." * bool(
+                bench.emulation
+            )
+            raise MissingToolError(f"{missing}\nIt comes with the CUDA toolkit.{only}") from None
 
     def smaller(self, case: ReductionCase) -> Sequence[SearchStrategy[ReductionCase]]:
         return cases.smaller(case)
@@ -72,7 +87,7 @@ class Reduction(Assignment[ReductionCase]):
         program = _tiny_program(bench)
         if isinstance(program, Failure):
             return program
-        return program.judge(bench, TINY_CASE) if bench.gpu else None
+        return program.judge(bench, TINY_CASE) if bench.gpu or bench.emulation else None
 
     def timed_part(self, benchmark: str) -> str | None:
         return "computation" if benchmark.startswith("computation") else None
@@ -94,6 +109,19 @@ def _tiny_command(bench: Bench) -> Command:
 
 def _gpu_watcher(bench: Bench, command: Command) -> GpuWatcher:
     return GpuWatcher(bench, command, cache(partial(_tiny_command, bench)))
+
+
+def _emulated_watcher(bench: Bench, files: Files) -> EmulatedWatcher | None:
+    """It takes a build of its own."""
+    without_gpu = replace(bench, gpu=None, notes=[], repairs=[])
+    program = build(without_gpu, files) if bench.emulation else None
+    if not isinstance(program, NativeReduction):
+        return None
+    return EmulatedWatcher(without_gpu, program.command)
+
+
+def _needs_gpu(cases: Sequence[ReductionCase]) -> Ruling:
+    raise unjudged(NO_CUPY)
 
 
 ASSIGNMENT = Reduction()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from grader import emulator
 from grader.assignments import building, making
 from grader.assignments.base import Bench
 from grader.assignments.making import Broken, Built
@@ -14,7 +15,6 @@ from grader.sandbox import Files
 
 # Tutorials end with a reset. It would put the driver's slow teardown on the student's clock.
 KEEP_CONTEXT = "-DcudaDeviceReset=cudaDeviceSynchronize"
-ARCHITECTURE_WITHOUT_GPU = "sm_90"
 OVERRIDDEN = "incompatible redefinition for option 'gpu-architecture'"
 SIGNS_OF_A_SOLUTION = (re.compile(rb"[Mm]edian|MEDIAN"), re.compile(rb"__cudaRegisterFunction"))
 
@@ -25,10 +25,12 @@ def solutions(files: Files) -> list[str]:
 
 def build(bench: Bench, files: Files) -> NativeReduction | Failure:
     # For another architecture, the driver would compile the kernels again in every timed run.
-    architecture = bench.gpu.architecture if bench.gpu else ARCHITECTURE_WITHOUT_GPU
+    architecture = bench.gpu.architecture if bench.gpu else emulator.ARCHITECTURE
+    options = f"{KEEP_CONTEXT} -lineinfo -arch={architecture}"
+    options += "" if bench.gpu else f" {emulator.NVCC_OPTIONS}"
 
     def attempt(piece: Workpiece, argv: Sequence[str]) -> Built | Broken:
-        env = {"NVCC_APPEND_FLAGS": f"{KEEP_CONTEXT} -lineinfo -arch={architecture}{piece.options}"}
+        env = {"NVCC_APPEND_FLAGS": options + piece.options}
         outcome = making.run_build(bench, piece, argv, ["*"], env)
         built = building.executables(outcome)
         # Beside the solution there may be a data generator, or a version for the CPU. If the build

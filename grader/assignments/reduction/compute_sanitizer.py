@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from grader.assignments.base import Bench
-from grader.assignments.reduction.watching import Seen, Tool
+from grader.assignments.reduction.watching import Tool
 from grader.assignments.rules import MissingToolError
-from grader.kernel_reports import Hazard, HazardKind, KernelReport, Site, Stack
+from grader.kernel_reports import Hazard, HazardKind, KernelReport, Seen, Site, Stack
 from grader.sandbox import Job
 from grader.text import excerpt
 

@@ -12,9 +12,9 @@ from grader.assignments.reduction import kernel_advice
 from grader.assignments.reduction.cases import HANDOUT_SIZES, HIGHEST, ReductionCase
 from grader.assignments.reduction.judging import judge_output
 from grader.assignments.reduction.printed_times import LABELS, read_times
-from grader.assignments.reduction.watching import Seen, Tool, Watcher
+from grader.assignments.reduction.watching import Tool, Watcher
 from grader.assignments.rules import InconclusiveError, Judges, Ruling, UnjudgedError
-from grader.kernel_reports import Hazard, HazardKind, KernelReport, is_library, short_name
+from grader.kernel_reports import Hazard, HazardKind, KernelReport, Seen, is_library, short_name
 from grader.results import Failure
 from grader.sandbox import Ending, Files, Outcome
 from grader.text import counted, excerpt, listed, one_line
@@ -43,6 +43,11 @@ TIME_NAMES = {
     "computation": "computation",
     "overall": "overall",
 }
+SANITIZED_IN_PYTHON = ("memory-errors", "data-races")
+PYTHON_RULES = ("gpu-work", *SANITIZED_IN_PYTHON, "occupancy")
+MOST_FOR_SLOW_TOOLS = 8192
+# Ways to order accesses that neither tool follows.
+LOCKS = re.compile(rb"atomicCAS|atomicExch|__threadfence_block")
 FIGURES = re.compile(r"[-+\d.e\s]+")
 
 
@@ -76,18 +81,16 @@ class KernelRules:
                 return judges[name](cases[:1])
             return Ruling("It has no kernel of its own.")
 
-        sanitized = {
-            name: partial(if_own_kernels, name) for name in ("memory-errors", "data-races")
-        }
-        return {name: judges[name] for name in ("gpu-work", "occupancy")} | sanitized
+        sanitized = {name: partial(if_own_kernels, name) for name in SANITIZED_IN_PYTHON}
+        return {name: sanitized.get(name, judges[name]) for name in PYTHON_RULES}
 
     def gpu_work(self) -> Ruling:
         """By experiment: an answer that comes from a kernel is lost if the kernel does not run."""
         case, (outcome, report) = self._plain
         names = listed(list(dict.fromkeys(one_line(short_name(k)) for k in report.launches)), 4)
-        idle = self.watcher.launches(case, "kernels").outcome
+        idle, idle_report = self.watcher.launches(case, "kernels")
         seen = f"On {case.size:,} numbers"
-        if self._depends(case, outcome, idle):
+        if idle_report.stop or self._depends(case, outcome, idle):
             if report.unwatched or self._depends(
                 case, outcome, self.watcher.launches(case, "data").outcome
             ):
@@ -157,6 +160,9 @@ class KernelRules:
         self, tools: Sequence[Tool], kinds: Collection[HazardKind], cases: Sequence[ReductionCase]
     ) -> Ruling:
         """A run that is too slow under the tool ends the search, without blame."""
+        if "memcheck" not in tools:
+            small = [case for case in cases if case.size <= MOST_FOR_SLOW_TOOLS]
+            cases = small + [MIDDLE, SMALL][: len(cases) - len(small)]
         clean, failed = 0, None
         for case in sorted(cases, key=lambda case: case.complexity):
             for tool in tools:
@@ -170,7 +176,7 @@ class KernelRules:
             clean += not failed
             if failed and (failed.report.stop or failed.outcome.ending != Ending.EXITED):
                 break
-        names = " and ".join(dict.fromkeys(map(self.watcher.name_of, tools)))
+        names = self.watcher.name_of(*tools)
         if failed and not clean:
             if failed.report.stop:
                 raise UnjudgedError(failed.report.stop)
@@ -180,7 +186,7 @@ class KernelRules:
 
     def _ruling(self, hazard: Hazard, how: str) -> Ruling | None:
         """What a library does inside is no fault of the hand-in, unless it was given bad memory."""
-        depth = None if hazard.kind == "memory" else 1
+        depth = 1 if hazard.kind in ("race", "warp-race", "unset") else None
         stacks = [site.stack[:depth] for site in hazard.sites]
         places = [innermost(self.files, stack) for stack in stacks]
         name = one_line(short_name(hazard.kernel))
@@ -190,6 +196,8 @@ class KernelRules:
             for place, site in zip(places, hazard.sites, strict=True)
         )
         ruling = Ruling(f"In {name}: {what} {how}", REASONS[hazard.kind], distinct(list(remarked)))
+        if hazard.kind == "race" and any(map(LOCKS.search, self.files.values())):
+            ruling = ruling.doubted("But it may use a lock or a fence, which is not followed.")
         if ruling.places or (not any(stacks) and self._is_own(hazard.kernel)):
             return ruling
         if hazard.kind == "memory":

@@ -1,7 +1,7 @@
 """Running a reduction on a data file, plainly or under observation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from grader.assignments.building import PRELOAD, preloading
 from grader.assignments.clocks import lasting, missed_gate
 from grader.assignments.endings import minding_input, needs_argument
 from grader.assignments.reduction.cases import HIGHEST, ReductionCase
+from grader.assignments.reduction.emulated import Emulation
 from grader.assignments.reduction.judging import judge_output
 from grader.assignments.reduction.printed_times import impossible, read_times
 from grader.assignments.reduction.timeline import Timeline, read_timeline
@@ -51,6 +52,7 @@ class NativeReduction(Program[ReductionCase]):
     hidden_seconds: float = 0.0
     """For each number: host work that is done in the midst of loading."""
     compiler_said: Sequence[Place] = ()
+    emulation: Emulation = field(default_factory=Emulation, compare=False)
 
     @property
     def command(self) -> Command:
@@ -70,7 +72,8 @@ class NativeReduction(Program[ReductionCase]):
 
     def _judge(self, bench: Bench, case: ReductionCase, *more: str) -> Failure | None:
         job = self.command.job(bench, case)
-        outcome = bench.sandbox.run(replace(job, argv=[*job.argv, *more]))
+        job = replace(job, argv=[*job.argv, *more])
+        outcome = bench.sandbox.run(job) if bench.gpu else self.emulation.outcome(bench, job, case)
         return minding_input(outcome, judge_output(outcome, case))
 
     def reference(self) -> Files:

@@ -2,19 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from grader.assignments.base import Bench
 from grader.assignments.reduction.cases import ReductionCase
 from grader.course import Limits
-from grader.kernel_reports import KernelReport, Withheld
-from grader.sandbox import Files, Job, Outcome
+from grader.kernel_reports import KernelReport, Seen, Withheld
+from grader.sandbox import Files, Job
 from reference.warps import Gpu
 
 DATA_FILE = "numbers.txt"
 NUMBERS_PER_TIME_LIMIT = 100_000
+# Without its kernels or its data, a program may wait for ever.
+WITHHELD_STRETCH, WITHHELD_SECONDS = 2, 2.0
 
 Tool = Literal["memcheck", "racecheck", "synccheck", "initcheck"]
 
@@ -34,19 +36,22 @@ class Command:
         return Job(argv, limits_for(bench, case.size), files, self.env, grace=self.compile_seconds)
 
 
-class Seen(NamedTuple):
-    outcome: Outcome
-    report: KernelReport
-
-
 class Watcher(ABC):
+    bench: Bench
+    command: Command
     gpu: Gpu
 
-    @abstractmethod
-    def name_of(self, tool: Tool) -> str: ...
+    def launches(self, case: ReductionCase, withheld: Withheld = "") -> Seen:
+        job = self.command.job(self.bench, case)
+        if withheld and case in self._seconds:
+            seconds = WITHHELD_STRETCH * self._seconds[case] + WITHHELD_SECONDS
+            job = replace(job, limits=job.limits.model_copy(update={"seconds": seconds}), grace=0)
+        seen = self._launches(replace(job, env={**job.env, "WITHHOLD": withheld}), case.size)
+        self._seconds.setdefault(case, seen.outcome.seconds)
+        return seen
 
     @abstractmethod
-    def launches(self, case: ReductionCase, withheld: Withheld = "") -> Seen: ...
+    def name_of(self, *tools: Tool) -> str: ...
 
     @abstractmethod
     def hazards(self, tool: Tool, case: ReductionCase) -> Seen: ...
@@ -57,6 +62,13 @@ class Watcher(ABC):
     def prove_withholding(self) -> None:
         """Raises MissingToolError if a launch could go unseen."""
         return
+
+    @abstractmethod
+    def _launches(self, job: Job, size: int) -> Seen: ...
+
+    @cached_property
+    def _seconds(self) -> dict[ReductionCase, float]:
+        return {}
 
 
 def limits_for(bench: Bench, size: int) -> Limits:

@@ -1,0 +1,86 @@
+"""Running and watching a reduction in the emulator."""
+
+from dataclasses import dataclass, field, replace
+from math import inf
+
+from grader import emulator
+from grader.assignments.base import Bench
+from grader.assignments.reduction.cases import ReductionCase
+from grader.assignments.reduction.judging import judge_output
+from grader.assignments.reduction.watching import Command, Tool, Watcher
+from grader.assignments.rules import UnjudgedError
+from grader.kernel_reports import KernelReport, Seen
+from grader.sandbox import Job, Outcome
+from reference.warps.gpus import nearest_gpu
+
+# A tiny input may take as many instructions as this many numbers do.
+LEAST_NUMBERS = 4000
+# Watching is several times slower, and may make do with a smaller input.
+SHARE_WHEN_WATCHED = 0.05
+TOO_LONG = "too long"
+
+
+def unjudged(why: str) -> UnjudgedError:
+    return UnjudgedError(f"no GPU here, and {why}")
+
+
+@dataclass
+class Emulation:
+    """Runs one program. Once a size has proved too long, no larger one is tried."""
+
+    share: float = 1.0
+    _too_long: tuple[float, Seen] | None = None
+
+    def run(self, bench: Bench, job: Job, size: int, analysis: emulator.Analysis = "") -> Seen:
+        least, seen = self._too_long or (inf, None)
+        if seen and size >= least:
+            return seen
+        assert bench.emulation is not None
+        budget = self.share * bench.emulation.instructions_per_number * max(size, LEAST_NUMBERS)
+        seen = emulator.run(bench.sandbox, job, bench.limits.build, max(1, int(budget)), analysis)
+        if TOO_LONG in (seen.report.stop or ""):
+            self._too_long = size, seen
+        return seen
+
+    def outcome(self, bench: Bench, job: Job, case: ReductionCase) -> Outcome:
+        """Raises UnjudgedError unless a GPU would fare the same."""
+        outcome, report = self.run(bench, job, case.size)
+        if report.stop:
+            raise unjudged(report.stop)
+        if report.doubt and judge_output(outcome, case):
+            raise unjudged(f"the emulator's wrong answer may not be a GPU's: {report.doubt}")
+        return outcome
+
+
+@dataclass
+class EmulatedWatcher(Watcher):
+    bench: Bench
+    command: Command
+    _emulation: Emulation = field(default_factory=lambda: Emulation(SHARE_WHEN_WATCHED))
+    _checked: dict[ReductionCase, Seen] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.gpu = nearest_gpu(emulator.CAPABILITY)
+
+    def name_of(self, *tools: Tool) -> str:
+        return "the emulator"
+
+    def hazards(self, tool: Tool, case: ReductionCase) -> Seen:
+        if case not in self._checked:
+            self._checked[case] = self._run(case, "hazards")
+        return self._checked[case]
+
+    def counts(self, case: ReductionCase) -> KernelReport:
+        report = self._run(case, "counts").report
+        if report.stop:
+            raise UnjudgedError(report.stop)
+        return report
+
+    def _launches(self, job: Job, size: int) -> Seen:
+        # A run without its data may never end, which says nothing of other runs.
+        own = replace(self._emulation) if job.env["WITHHOLD"] else self._emulation
+        return own.run(self.bench, job, size)
+
+    def _run(self, case: ReductionCase, analysis: emulator.Analysis) -> Seen:
+        job = self.command.job(self.bench, case)
+        return self._emulation.run(self.bench, job, case.size, analysis)

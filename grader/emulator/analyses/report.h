@@ -1,0 +1,29 @@
+// What the grader asks for, and what it is told. kernel_reports.py reads the report.
+#pragma once
+
+#include "ptx/syntax.h"
+
+namespace emulator {
+
+struct Settings {
+    u64 most_instructions;
+    bool finds_hazards, counts;
+    bool withholds_kernels, withholds_data;
+};
+
+const Settings& settings();
+
+void report(const std::string& line);
+// Its files and lines, as a field of a line.
+std::string spelled(const Site* site);
+// A GPU may not agree with this run to the last bit, so a wrong answer proves nothing.
+void note_doubt(const char* why);
+[[noreturn]] void stop(const std::string& why);
+
+// While it exists, the time does not count against the program's limit.
+struct OffTheClock {
+    OffTheClock();
+    ~OffTheClock();
+};
+
+}  // namespace emulator

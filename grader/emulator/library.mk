@@ -1,0 +1,21 @@
+# Builds the stand-in for libcudart. Each part's files are compiled as one, which is far quicker.
+# It is for this processor alone, and its floating point must not be fused or rearranged.
+toolkit := $(shell dirname "$$(dirname "$$(readlink -f "$$(command -v nvcc)")")")
+CXXFLAGS = -std=c++20 -fPIC -fvisibility=hidden -I. -ffp-contract=off -frounding-math
+hot = -O2 -ftree-vectorize -fvect-cost-model=dynamic -fno-math-errno -march=native
+
+built: semantics.o machine.o lowering.o runtime.o
+	echo 'libcudart.so.13 { global: cuda*; __cuda*; local: *; };' >exported
+	g++ -shared $^ -Wl,-soname,libcudart.so.13,--version-script=exported,-z,defs -s -o $@
+
+semantics.o: parts = semantics
+machine.o: parts = machine analyses
+lowering.o: parts = ptx lowering
+runtime.o: parts = runtime
+semantics.o machine.o: tuning = $(hot)
+lowering.o: tuning = -O1
+runtime.o: tuning = -I"$(toolkit)/include"
+
+%.o:
+	printf '#include "%s"\n' $(wildcard $(parts:=/*.cpp)) >$*.unit
+	g++ $(CXXFLAGS) $(tuning) -x c++ -c $*.unit -o $@

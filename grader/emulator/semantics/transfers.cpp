@@ -1,0 +1,87 @@
+// Loads, stores and atomics, once their addresses are known to be good.
+#include <algorithm>
+#include <cstring>
+
+#include "semantics/lanewise.h"
+
+namespace emulator {
+namespace {
+
+template <class T>
+T loaded(const u8* place) {
+    T value;
+    memcpy(&value, place, sizeof value);
+    return value;
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_lanes(Mask lanes, Visit visit) {
+    if (lanes != ALL_LANES) return for_each_lane(lanes, visit);
+#pragma GCC unroll 8
+    for (int lane = 0; lane < LANES; lane++) visit(lane);
+}
+
+template <class T>
+void load(Plane* registers, const Instruction& step, Mask lanes, u8* base, const u32* offsets) {
+    for (int i = 0; i < step.elements; i++, base += sizeof(T)) {
+        Plane* out = registers + step.out[i];
+        for_lanes(lanes, [&](int lane) { put(out, lane, loaded<T>(base + offsets[lane])); });
+    }
+}
+
+template <class T>
+void store(Plane* registers, const Instruction& step, Mask lanes, u8* base, const u32* offsets) {
+    for (int i = 0; i < step.elements; i++, base += sizeof(T)) {
+        const Plane* in = registers + step.in[i];
+        for_lanes(lanes, [&](int lane) {
+            const T value = get<T>(in, lane);
+            memcpy(base + offsets[lane], &value, sizeof value);
+        });
+    }
+}
+
+template <class T, class Update>
+Transfer atomic(Update) {
+    return [](Plane* registers, const Instruction& step, Mask lanes, u8* base, const u32* offsets) {
+        for_each_lane(lanes, [&](int lane) {
+            const T old = loaded<T>(base + offsets[lane]), a = get<T>(registers + step.in[0], lane);
+            const T updated = Update{}(old, a, get<T>(registers + step.in[1], lane));
+            memcpy(base + offsets[lane], &updated, sizeof updated);
+            put(registers + step.out[0], lane, old);
+        });
+    };
+}
+
+#define ATOMIC(types, type, ...)                                              \
+    as_one_of<types>(type, []<class T>(T) {                                   \
+        return atomic<T>([](T old, T a, [[maybe_unused]] T b) { return T(__VA_ARGS__); }); \
+    })
+
+Transfer atomic_operation(Opcode& opcode) {
+    const Type type = opcode.type, bits = bits_of(type);
+    if (opcode.take("add"))
+        return ATOMIC(ONLY(u32, u64, float, double), type.kind == 'f' ? type : bits, old + a);
+    if (opcode.take("min")) return ATOMIC(LONG_INTEGERS, type, std::min(old, a));
+    if (opcode.take("max")) return ATOMIC(LONG_INTEGERS, type, std::max(old, a));
+    if (opcode.take("inc")) return ATOMIC(u32, type, old >= a ? 0 : old + 1);
+    if (opcode.take("dec")) return ATOMIC(u32, type, !old || old > a ? a : old - 1);
+    if (opcode.take("and")) return ATOMIC(ONLY(u32, u64), bits, old & a);
+    if (opcode.take("or")) return ATOMIC(ONLY(u32, u64), bits, old | a);
+    if (opcode.take("xor")) return ATOMIC(ONLY(u32, u64), bits, old ^ a);
+    if (opcode.take("exch")) return ATOMIC(ONLY(u32, u64), bits, (void(old), a));
+    if (opcode.take("cas")) return ATOMIC(BIT_FIELDS, bits, old == a ? b : old);
+    return nullptr;
+}
+
+}  // namespace
+
+Transfer memory_operation(Opcode& opcode, Instruction::Action action) {
+    if (action == Instruction::atomic) return atomic_operation(opcode);
+    const Type bits = bits_of(opcode.type);
+    if (action == Instruction::store)
+        return as_one_of<u8, BIT_FIELDS>(bits, []<class T>(T) -> Transfer { return store<T>; });
+    const Type type = opcode.type.kind == 's' && bits.bits < 32 ? opcode.type : bits;
+    return as_one_of<s8, s16, u8, BIT_FIELDS>(type, []<class T>(T) -> Transfer { return load<T>; });
+}
+
+}  // namespace emulator
