@@ -2,7 +2,7 @@
 # It is for this processor alone, and its floating point must not be fused or rearranged.
 toolkit := $(shell dirname "$$(dirname "$$(readlink -f "$$(command -v nvcc)")")")
 CXXFLAGS = -std=c++20 -fPIC -fvisibility=hidden -I. -ffp-contract=off -frounding-math
-hot = -O2 -ftree-vectorize -fvect-cost-model=dynamic -fno-math-errno -march=native
+hot = -O3 -fno-math-errno -march=native
 
 built: semantics.o machine.o lowering.o runtime.o
 	echo 'libcudart.so.13 { global: cuda*; __cuda*; local: *; };' >exported

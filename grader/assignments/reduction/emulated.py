@@ -13,10 +13,10 @@ from grader.kernel_reports import KernelReport, Seen
 from grader.sandbox import Job, Outcome
 from reference.warps.gpus import nearest_gpu
 
-# A tiny input may take as many instructions as this many numbers do.
+# The budget of instructions is at least that for so many numbers.
 LEAST_NUMBERS = 4000
-# Watching is several times slower, and may make do with a smaller input.
-SHARE_WHEN_WATCHED = 0.05
+# Watching is several times slower, and can make do with a smaller input.
+NUMBERS_WHEN_WATCHED = 1200
 TOO_LONG = "too long"
 
 
@@ -28,7 +28,7 @@ def unjudged(why: str) -> UnjudgedError:
 class Emulation:
     """Runs one program. Once a size has proved too long, no larger one is tried."""
 
-    share: float = 1.0
+    is_watched: bool = False
     _too_long: tuple[float, Seen] | None = None
 
     def run(self, bench: Bench, job: Job, size: int, analysis: emulator.Analysis = "") -> Seen:
@@ -36,8 +36,9 @@ class Emulation:
         if seen and size >= least:
             return seen
         assert bench.emulation is not None
-        budget = self.share * bench.emulation.instructions_per_number * max(size, LEAST_NUMBERS)
-        seen = emulator.run(bench.sandbox, job, bench.limits.build, max(1, int(budget)), analysis)
+        numbers = NUMBERS_WHEN_WATCHED if self.is_watched else max(size, LEAST_NUMBERS)
+        budget = numbers * bench.emulation.instructions_per_number
+        seen = emulator.run(bench.sandbox, job, bench.limits.build, budget, analysis)
         if TOO_LONG in (seen.report.stop or ""):
             self._too_long = size, seen
         return seen
@@ -56,7 +57,7 @@ class Emulation:
 class EmulatedWatcher(Watcher):
     bench: Bench
     command: Command
-    _emulation: Emulation = field(default_factory=lambda: Emulation(SHARE_WHEN_WATCHED))
+    _emulation: Emulation = field(default_factory=lambda: Emulation(is_watched=True))
     _checked: dict[ReductionCase, Seen] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -125,10 +125,14 @@ class KernelRules:
 
     def occupancy(self) -> Ruling:
         case, (_, report) = self._plain
-        return kernel_advice.occupancy(self.watcher.gpu, report, case.size, self._known_counts())
+        if self._largest.report.launches:  # even if it did not come to an end
+            case, report = LARGE, self._largest.report
+        counts = vars(self).get("_counts", KernelReport())  # not worth a profile of its own
+        return kernel_advice.occupancy(self.watcher.gpu, report, case.size, counts)
 
-    def _known_counts(self) -> KernelReport:
-        return self.__dict__.get("_counts") or KernelReport()
+    @cached_property
+    def _largest(self) -> Seen:
+        return self.watcher.launches(LARGE)
 
     @cached_property
     def _counts(self) -> KernelReport:
@@ -140,7 +144,7 @@ class KernelRules:
     def _plain(self) -> tuple[ReductionCase, Seen]:
         """The largest of the handout's sizes on which it gives answers."""
         for case in (LARGE, MIDDLE, SMALL):
-            seen = self.watcher.launches(case)
+            seen = self._largest if case == LARGE else self.watcher.launches(case)
             failure = judge_output(seen.outcome, case)
             if not seen.report.stop and (not failure or failure.got or failure.flagged):
                 return case, seen
