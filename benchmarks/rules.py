@@ -1,13 +1,14 @@
-"""What the rules add to `grader check`: `python -m benchmarks.rules [ROUNDS]`.
+"""What the rules add to `grader check`: `python -m benchmarks.rules [ROUNDS [ASSIGNMENT]]`.
 
 Checks a correct example under the default course and under one whose rules are all switched off,
-in turns, with and without timing.
+in turns, with and without timing. The reduction needs a GPU.
 """
 
 import json
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -22,12 +23,15 @@ from benchmarks.side_by_side import (
     take_turns,
 )
 from grader.course import load_course
+from grader.grading import make_plan
 
 EXAMPLES = (
     ("prefix-sum", "flat"),
     ("prefix-sum", "python-flat"),
     ("sieve", "textbook"),
     ("sieve", "python-tiled"),
+    ("reduction", "textbook"),
+    ("reduction", "python-cupy"),
 )
 MOST_RATIO = 1.5
 
@@ -42,9 +46,9 @@ def check(assignment: str, example: str, config: Path, *flags: str) -> float:
     return seconds
 
 
-def measure(without_rules: Path, rounds: int) -> list[Target]:
+def measure(without_rules: Path, rounds: int, assignments: Collection[str]) -> list[Target]:
     targets = []
-    for assignment, example in EXAMPLES:
+    for assignment, example in (each for each in EXAMPLES if each[0] in assignments):
         for flags in ((), ("--no-perf",)):
             rivals = {
                 name: partial(check, assignment, example, config, *flags)
@@ -58,16 +62,24 @@ def measure(without_rules: Path, rounds: int) -> list[Target]:
 
 
 def main() -> None:
+    course = load_course(ROOT / "grader.toml")
+    rounds, assignments = (
+        int(sys.argv[1]) if sys.argv[1:] else 3,
+        set(sys.argv[2:] or course.assignments),
+    )
+    if "reduction" in assignments and (why := make_plan(course, "reduction", seed=0).no_gpu):
+        print(f"The reduction is left out: {why}")
+        assignments.remove("reduction")
     switches = [
         f"assignments.{name}.rules.{rule}.enabled = false\n"
-        for name, settings in load_course(ROOT / "grader.toml").assignments.items()
+        for name, settings in course.assignments.items()
         for rule in settings.rules
     ]
     with tempfile.TemporaryDirectory() as folder:
         without_rules = Path(folder, "grader.toml")
         without_rules.write_text("".join(switches))
         try:
-            print_targets(measure(without_rules, int(sys.argv[1]) if sys.argv[1:] else 3))
+            print_targets(measure(without_rules, rounds, assignments))
         except BenchmarkError as error:
             sys.exit(str(error))
 

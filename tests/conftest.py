@@ -35,7 +35,11 @@ def sandbox_name(request):
 @pytest.fixture(autouse=True)
 def apart_from_the_machine(tmp_path_factory, monkeypatch):
     """No failing input is remembered between tests, and none annotates the CI that runs them."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    cache, emulator = tmp_path_factory.mktemp("cache"), tmp_path_factory.getbasetemp() / "emulator"
+    emulator.mkdir(exist_ok=True)
+    (cache / "pargrade").mkdir()
+    (cache / "pargrade" / "emulator").symlink_to(emulator)  # compiled once for all tests
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
 

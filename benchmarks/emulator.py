@@ -1,0 +1,102 @@
+"""What emulating a reduction costs: `python -m benchmarks.emulator [ROUNDS]`, without a GPU.
+
+For each example, in turns: its build, its whole `grader check`, and its run on 118,755 numbers.
+Beside them stands the least that the other design would cost, which translates the PTX of the
+kernels that ran into C++: the time g++ takes for one loop over a warp for each instruction.
+"""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks.rules import check
+from benchmarks.side_by_side import (
+    ROOT,
+    BenchmarkError,
+    Target,
+    print_targets,
+    print_times,
+    ratio,
+    take_turns,
+)
+from grader.assignments.base import Bench
+from grader.assignments.reduction.build import build
+from grader.assignments.reduction.emulated import EmulatedWatcher
+from grader.assignments.reduction.kernel_rules import LARGE, SMALL
+from grader.assignments.reduction.program import NativeReduction
+from grader.course import load_course
+from grader.grading import make_plan
+from grader.sandbox import Job
+
+EXAMPLES = ("textbook", "gpu-median", "cpu-median", "thrust")
+MOST_RATIO, MOST_SECONDS = 5, 1
+ENTRY = re.compile(rb"\.entry (\w+)\(.*?\n}", re.DOTALL)
+INSTRUCTION = re.compile(rb"^\t(?:@\S+ )?[a-z][^\n]*;", re.MULTILINE)
+
+
+def timed(action: Callable[[], object]) -> float:
+    started = time.monotonic()
+    action()
+    return time.monotonic() - started
+
+
+def translation(bench: Bench, program: NativeReduction) -> Job:
+    watcher = EmulatedWatcher(bench, program.command)
+    ran = {name for case in (SMALL, LARGE) for name in watcher.launches(case).report.launches}
+    source = "#include <cstdint>\n"
+    for at, entry in enumerate(ENTRY.finditer(program.executable)):
+        count = len(INSTRUCTION.findall(entry[0])) * (entry[1].decode() in ran)
+        loops = (
+            f"for (int l = 0; l < 32; l++) r[{i + 2}][l] = r[{i + 1}][l] + r[{i // 2}][l];\n"
+            for i in range(count)
+        )
+        source += f"void kernel{at}(uint32_t (*r)[32]) {{\n{''.join(loops)}}}\n"
+    argv = ["g++", "-O2", "-march=native", "-shared", "-fPIC", "kernels.cpp"]
+    return Job(argv, bench.limits.build, {"kernels.cpp": source.encode()})
+
+
+def compile_translation(bench: Bench, job: Job) -> None:
+    if not bench.sandbox.run(job).ok:
+        raise BenchmarkError("the translation does not compile")
+
+
+def measure(bench: Bench, example: str, rounds: int) -> list[Target]:
+    folder = ROOT / "submissions" / "reduction" / example
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    program = build(bench, files)
+    if not isinstance(program, NativeReduction) or program.judge(bench, LARGE):
+        raise BenchmarkError(f"{example} fails")
+    rivals = {
+        "build": partial(timed, partial(build, bench, files)),
+        "check": partial(check, "reduction", example, ROOT / "grader.toml"),
+        "118,755 numbers": partial(timed, partial(program.judge, bench, LARGE)),
+        "translating": partial(
+            timed, partial(compile_translation, bench, translation(bench, program))
+        ),
+    }
+    samples = take_turns(rivals, rounds)
+    print_times(example, samples)
+    slowest = max(samples["118,755 numbers"])
+    return [
+        Target(f"{example}: check over build", ratio(samples, "check", "build"), None, MOST_RATIO),
+        Target(f"{example}: 118,755 numbers", slowest, at_most=MOST_SECONDS, unit=" s"),
+    ]
+
+
+def main() -> None:
+    plan = make_plan(load_course(ROOT / "grader.toml"), "reduction", seed=0)
+    if not plan.emulates:
+        print("This machine has a GPU. Hide it with CUDA_VISIBLE_DEVICES=-1.")
+        return
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 3
+    try:
+        with plan.bench() as bench:
+            print_targets([t for example in EXAMPLES for t in measure(bench, example, rounds)])
+    except BenchmarkError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
