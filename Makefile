@@ -34,6 +34,7 @@ acceptance: setup
 	$(BIN)/grader verify $(FLAGS)
 	$(BIN)/pytest -m acceptance
 	$(BIN)/python -m benchmarks.rules
+	$(BIN)/python -m benchmarks.emulator
 	$(BIN)/python -m benchmarks.containment
 	$(BIN)/python -m benchmarks.reporting
 	$(BIN)/python -m benchmarks.recheck

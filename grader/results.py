@@ -232,7 +232,7 @@ class Findings(Stored):
     machine: Machine
     checks: list[CheckResult]
     inapplicable: list[str] = []
-    """Rules that do not apply to the hand-in's language. The other checks share their points."""
+    """Rules that do not apply to its language, or to a GPU. The others share their points."""
     documentation: Documentation | None = None
     benchmarks: list[BenchmarkResult] = []
     untimed: list[Untimed] = []

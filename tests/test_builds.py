@@ -1,7 +1,7 @@
 """Differently written hand-ins, built by real compilers in the sandbox."""
 
 import pytest
-from conftest import example_files, require_gpu
+from conftest import example_files
 
 from grader.assignments.base import Timed, Trial
 from grader.assignments.prefix_sum.cases import ScanCase
@@ -125,5 +125,4 @@ def test_a_reduction_is_told_from_its_data_generator(build):
     program, bench = build("reduction", files)
     assert b"Median" in program.executable
     assert [repair.id for repair in bench.repairs] == ["architecture"]
-    require_gpu()
     assert program.judge(bench, ReductionCase(values=(1, 2))) is None

@@ -8,10 +8,8 @@ import subprocess
 import sys
 
 import pytest
-from conftest import EXAMPLES, example_files, grader, plan_for, write_files
+from conftest import EXAMPLES, example_files, grader, write_files
 from test_intake import tarred, zipped
-
-from grader.sandbox.gpu import Gpu
 
 FLAT = example_files("prefix-sum", "flat")
 DEMO = EXAMPLES / "demo.toml"
@@ -113,16 +111,6 @@ def test_an_interrupted_batch_keeps_its_results_and_says_so(tmp_path, jobs):
         assert b"Stopped early" in process.stderr.read()
     assert process.returncode == 130
     assert [row["status"] for row in sheet(run).values()] == ["graded", "ungraded"]
-
-
-@pytest.mark.slow
-def test_without_a_gpu_a_reduction_is_built_and_pending():
-    if isinstance(plan_for("reduction").gpu, Gpu):
-        pytest.skip("this machine has a GPU")
-    done = grader("check", "reduction", EXAMPLES / "reduction" / "max-from-zero", "--json")
-    record = json.loads(done.stdout)
-    assert [check["status"] for check in record["checks"]] == ["passed"] + ["skipped"] * 8
-    assert {(s["score"], s["state"]) for s in record["sections"].values()} == {(None, "pending")}
 
 
 @pytest.mark.slow

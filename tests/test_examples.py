@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 UNDER_DOCKER = {
     "prefix-sum": ["racy-counter", "reads-past-the-end", "takes-turns", "python-flat"],
     "sieve": ["broadcasts-primes", "seeds-one-short", "untiled", "python-gathers"],
-    "reduction": ["thrust", "does-not-compile"],
+    "reduction": ["cub", "unguarded-tree", "does-not-compile"],
 }
 # These give right answers, each at the cost of sieving to 2^31. `make acceptance` takes them too.
 LEFT_OUT = {
@@ -41,7 +41,8 @@ def test_a_reference_gets_full_correctness_and_is_timed(tmp_path, package, langu
         path.name: path.read_bytes() for path in (folder / language).iterdir() if path.is_file()
     }
     if package == "reduction":
-        require_gpu()
+        if language == "python":
+            require_gpu()
         files["kernels.cuh"] = (folder / "native" / "kernels.cuh").read_bytes()
     course = (EXAMPLES / "demo.toml").read_text()
     if (package, language) == ("sieve", "python"):  # each rank that starts has to compile
@@ -54,12 +55,13 @@ def test_a_reference_gets_full_correctness_and_is_timed(tmp_path, package, langu
     record = json.loads(grader("check", *arguments, "--config", config).stdout)
     assert record["sections"]["correctness"]["score"] == 40
     assert [check for check in record["checks"] if check["status"] != "passed"] == []
-    assert len(record["benchmarks"]) == len(record["benchmark_points"])
+    timed = 0 if record["machine"]["emulated"] else len(record["benchmark_points"])
+    assert len(record["benchmarks"]) == timed
 
 
 @pytest.mark.parametrize("package", ["prefix_sum", "reduction"])
 def test_a_baseline_is_right(package):
     if package == "reduction":
-        require_gpu()
+        require_gpu()  # a launch for each number is too long to emulate
     baseline = ROOT / "reference" / package / "baseline"
     assert "40 / 40" in grader("check", package.replace("_", "-"), baseline, "--no-perf").stdout

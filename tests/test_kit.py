@@ -7,7 +7,7 @@ import tomllib
 import zipfile
 
 import pytest
-from conftest import EXAMPLES, ROOT, example_files, grader, plan_for, run, write_files
+from conftest import EXAMPLES, ROOT, example_files, grader, run, write_files
 
 from grader.assignments.materials import Materials
 from grader.course import load_course
@@ -15,7 +15,6 @@ from grader.errors import UsageError
 from grader.publishing.folder import publish, write_new
 from grader.publishing.kit import kit_files
 from grader.publishing.specification import specification
-from grader.sandbox.gpu import NoGpu
 
 CODE = (".c", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".py")
 # Shorter runs are idioms that any two programs share.
@@ -121,14 +120,10 @@ def test_the_bundle_has_gradescopes_layout_and_a_seed_of_its_own(tmp_path):
 
 @pytest.mark.slow
 def test_where_there_are_namespaces_the_autograder_uses_them(tmp_path):
-    """And without a GPU, what it cannot judge is pending."""
+    """And a reduction gets its correctness marks, with a GPU or without."""
     write_files(tmp_path / "submission", example_files("reduction", "textbook"))
     write_files(tmp_path, {"source/settings.json": '{"assignment": "reduction", "seed": 5}'})
     run(sys.executable, "-m", "grader.publishing.autograder", tmp_path)
     results = json.loads((tmp_path / "results/results.json").read_text())
     assert results["extra_data"]["sandbox"] == "bwrap"
-    if isinstance(plan_for("reduction").gpu, NoGpu):
-        assert "40 of its points are pending" in results["output"]
-        assert not any("score" in test for test in results["tests"])
-    else:
-        assert results["score"] == 40
+    assert results["score"] == 40

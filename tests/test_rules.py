@@ -3,7 +3,17 @@
 import resource
 
 import pytest
-from conftest import EXAMPLES, edited, example_files, graded, grader, plan_for, reasons, write_files
+from conftest import (
+    EXAMPLES,
+    edited,
+    example_files,
+    graded,
+    grader,
+    plan_for,
+    reasons,
+    require_gpu,
+    write_files,
+)
 
 from grader.assignments.sanitizers import UNLUCKY_START, run_sanitized
 from grader.sandbox import Job
@@ -16,12 +26,14 @@ pytestmark = pytest.mark.slow
     [
         ("prefix-sum/reads-past-the-end", "memory-errors", "totals["),
         ("prefix-sum/debug-print", "stray-printing", "std::cout"),
+        ("reduction/reads-past-the-end", "memory-errors", "v[i]"),
+        ("reduction/unguarded-tree", "data-races", "(t + s) % BLOCK"),
         ("sieve/broadcasts-primes", "sieve1-communication", "MPI_Bcast"),
     ],
 )
 def test_a_broken_rule_points_at_its_line(example, rule, code):
     assignment = example.partition("/")[0]
-    check = "sieve1-ordinary" if assignment == "sieve" else "uneven-split"
+    check = {"sieve": "sieve1-ordinary", "reduction": "odd-count"}.get(assignment, "uneven-split")
     (failed,) = graded(assignment, EXAMPLES / example, [check, rule]).failed
     place = failed.places[0]
     assert code in place.code
@@ -47,6 +59,24 @@ def test_an_unlucky_start_of_the_sanitizer_is_repeated():
     script = f"[ $(($$ % 20)) = 0 ] || {{ echo {UNLUCKY_START} >&2; exit 66; }}"
     with plan_for("prefix-sum").bench() as bench:
         assert run_sanitized(bench, Job(["sh", "-c", script], bench.limits.run)).ok
+
+
+@pytest.mark.parametrize("emulation", ["true", "false"])
+def test_the_emulator_steps_in_for_a_gpus_broken_tools_or_else_the_marks_wait(tmp_path, emulation):
+    require_gpu()
+    tools = write_files(tmp_path, dict.fromkeys(["bin/compute-sanitizer", "bin/ncu"], "exit 1"))
+    for tool in tools.glob("bin/*"):
+        tool.chmod(0o755)
+    course = f'sandbox.toolchains = ["{tools}"]\nemulation.enabled = {emulation}\n'
+    example = EXAMPLES / "reduction/unguarded-tree"
+    race, advice = graded(
+        "reduction", example, ["odd-count", "data-races", "coalescing"], course
+    ).checks[-2:]
+    if emulation == "true":
+        assert (race.status, advice.status) == ("failed", "passed")
+        assert "Seen by the emulator" in race.message
+    else:
+        assert (race.is_pending, advice.status, advice.is_pending) == (True, "skipped", False)
 
 
 def test_without_archer_the_marks_are_pending_and_doctor_says_why(tmp_path):

@@ -144,6 +144,7 @@ private:
 
     void check_shared(BlockState& state, const Warp& warp, const Instruction& step, int lane, u64 address) {
         const u32 end = warp.block->launch->shared_end();
+        if (address < SHARED_START && kernel.uses_reserved_shared) return;
         if (address < SHARED_START || address + step.bytes() > end)
             return stray(step, formatted("outside the block's %u bytes of shared memory.", end - SHARED_START));
         const Touch now{state.phase, state.meetings[warp.index], warp.index * LANES + lane, &step};

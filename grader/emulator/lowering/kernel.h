@@ -17,8 +17,8 @@ constexpr Slot ZERO = 0;
 
 // A generic address with one of these as its high word lies in that space.
 constexpr u32 SHARED_WINDOW = 0xfff001, LOCAL_WINDOW = 0xfff002, PARAMETER_WINDOW = 0xfff003;
-// The GPU keeps the first kilobyte for itself.
-constexpr u32 SHARED_START = 1024;
+// The GPU keeps the first kilobyte for itself, and lends some to cooperative groups.
+constexpr u32 SHARED_START = 1024, SHARED_FOR_GROUPS = 64;
 
 struct Instruction;
 struct Warp;
@@ -83,7 +83,7 @@ struct Kernel {
     u32 slots = 2, parameter_bytes = 0, shared_bytes = 0, local_bytes = 0;
     u32 most_threads = 0, registers = 0, most_dynamic_shared = 0;
     int architecture = 0;
-    bool has_narrow_accesses = false;
+    bool has_narrow_accesses = false, uses_reserved_shared = false;
 };
 
 // What lies outside a function: implemented by the runtime, which knows all modules.

@@ -108,6 +108,8 @@ Slot Lowerer::read(const Operand& operand, Type type) {
     if (operand.kind != Operand::name) throw Unsupported{};
     if (!find(operand.text)) {
         if (operand.text == "WARP_SZ") return constant(LANES);
+        if (operand.text == "%reserved_smem_offset_1")
+            return kernel.uses_reserved_shared = true, constant(SHARED_FOR_GROUPS);
         if (const int number = special_register(operand.text); number >= 0)
             return preset(Preset::special, number);
         if (const Effect clock = clock_register(operand.text)) {
