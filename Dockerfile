@@ -18,7 +18,7 @@ USER nobody
 FROM cpu AS cuda
 USER root
 RUN pip install --no-cache-dir -c /opt/requirements.lock \
-        'cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvrtc,cupti]' cupy-cuda13x \
+        'cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvrtc,cupti,profiler,nvtx]' cupy-cuda13x \
     && ln -s /opt/tools/lib/python3*/site-packages/nvidia/cu13 /usr/local/cuda \
     && ln -s lib /usr/local/cuda/lib64
 # The NVIDIA Container Toolkit supplies the driver when the grader requests a GPU.

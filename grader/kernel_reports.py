@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast, get_args
 
 from grader.sandbox import Outcome
+from grader.text import one_line
 
 REPORT_FILE = "kernels.txt"
 MOST_REPORT_LINES = 20_000
@@ -53,6 +54,8 @@ class KernelReport:
     """Why the emulator gave up."""
     doubt: str | None = None
     """Why a GPU's results may differ from the emulator's."""
+    error: str | None = None
+    """The first thing that CUDA refused, in the emulator."""
 
     def count(self, kernel: str, stack: Stack) -> Counter[str]:
         return self.counts.setdefault(kernel, {}).setdefault(stack, Counter())
@@ -82,9 +85,11 @@ def read_report(text: bytes) -> KernelReport:
                 counts = {name: int(value) for name, _, value in named if _is_count(value)}
                 report.count(kernel, _stack(stack)).update(counts)
             case ["stop", why]:
-                report.stop = why
+                report.stop = _readable(why)
             case ["doubt", why]:
-                report.doubt = why[:200]
+                report.doubt = _readable(why)
+            case ["error", what]:
+                report.error = _readable(what)
     return report
 
 
@@ -101,6 +106,10 @@ def short_name(kernel: str) -> str:
         end = part.end() + int(part[1])
         name, rest = rest[part.end() : end], rest[end:] if prefix[1] else ""
     return name[:80]
+
+
+def _readable(text: str) -> str:
+    return one_line(re.sub(r"\b_Z\w+", lambda mangled: short_name(mangled[0]), text))[:300]
 
 
 def _is_count(text: str) -> bool:

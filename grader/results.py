@@ -25,6 +25,8 @@ class Failure(Stored):
     """An excerpt of what the compiler or the program printed."""
     flagged: bool = Field(default=False, exclude=True)
     """A person must decide, so it costs nothing."""
+    explained: bool = Field(default=False, exclude=True)
+    """The message names the cause, so the check's general hint would mislead."""
     symptom: str = Field(default="", exclude=True)
     """Shrinking keeps this and the reason, so that it does not drift to another bug."""
     rivals: list[str] = Field(default=[], exclude=True)

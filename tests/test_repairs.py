@@ -139,6 +139,7 @@ WINDOWS = (
             ["visual-studio", "windows-header"],
         ),
         ({"Makefile": NVCC, "r.cu": reduction(host=WINDOWS)}, ["visual-functions"]),
+        ({"Makefile": NVCC, "r.cu": reduction("#include <cuda_profiler_api.h>")}, []),
     ],
 )
 def test_a_reduction_from_an_older_toolchain_costs_nothing(build, files, repairs):

@@ -96,12 +96,13 @@ class Checker(Generic[CaseT]):
             rungs = self._assignment.smaller(case) or _own_rungs(check, case)
             judge = partial(self._judge_smaller, failure)
             smallest, its_failure = shrink(case, failure, rungs, judge, self._budget)
+        puzzling = failure.reason == "wrong_answer" and failure.got
         details = {
             "status": "flagged" if failure.flagged else "failed",
             "reason": failure.reason,
             "message": its_failure.message,
             "output": its_failure.output,
-            "advice": check.advice if failure.reason == "wrong_answer" and failure.got else None,
+            "advice": check.advice if puzzling and not its_failure.explained else None,
             "reproducer": self._reproducer(smallest),
             "found": counterexample(case, failure),
             "smallest": counterexample(smallest, its_failure),

@@ -4,9 +4,11 @@ toolkit := $(shell dirname "$$(dirname "$$(readlink -f "$$(command -v nvcc)")")"
 CXXFLAGS = -std=c++20 -fPIC -fvisibility=hidden -I. -ffp-contract=off -frounding-math
 hot = -O3 -fno-math-errno -march=native
 
+# With --default-stream per-thread, a program calls the functions by names with a suffix.
 built: semantics.o machine.o lowering.o runtime.o
 	echo 'libcudart.so.13 { global: cuda*; __cuda*; local: *; };' >exported
-	g++ -shared $^ -Wl,-soname,libcudart.so.13,--version-script=exported,-z,defs -s -o $@
+	nm runtime.o | awk '$$2 == "T" && $$3 ~ /^_*cuda/ { printf "%s_ptsz = %s; %s_ptds = %s;\n", $$3, $$3, $$3, $$3 }' >aliases
+	g++ -shared $^ aliases -Wl,-soname,libcudart.so.13,--version-script=exported,-z,defs -s -o $@
 
 semantics.o: parts = semantics
 machine.o: parts = machine analyses

@@ -51,7 +51,7 @@ def run(
 
 def _obstacle(job: Job, outcome: Outcome, grace: float) -> str:
     if OTHER_RUNTIME.search(job.files.get(job.argv[0].removeprefix("./"), b"")):
-        return "it is linked to CUDA's driver, or to a static or older runtime"
+        return "the emulator needs CUDA 13's -lcudart in place of -lcudart_static or -lcuda"
     if outcome.status == NOT_LOADED and (missing := UNRESOLVED.search(outcome.stderr)):
         return f"the emulator does not support {missing[1] or missing[2]}"
     if outcome.ending == Ending.TIMEOUT and outcome.excused >= grace:

@@ -75,7 +75,7 @@ def test_a_run_that_is_too_long_is_pending_while_smaller_ones_count(tmp_path):
         "tiny-arrays": "passed",
         "memory-errors": "passed",
     }
-    assert "too long" in record.sections["correctness"].why
+    assert "extremes takes too long" in record.sections["correctness"].why
 
 
 def test_a_wrong_answer_from_approximate_functions_is_no_verdict(tmp_path):
@@ -84,9 +84,22 @@ def test_a_wrong_answer_from_approximate_functions_is_no_verdict(tmp_path):
     assert "approximate" in record.sections["correctness"].why
 
 
-def test_the_host_cannot_read_device_memory(tmp_path):
-    record = changed(tmp_path, LAUNCH, LAUNCH + "if (*d_ends == 7) return 0;", keep=["odd-count"])
-    assert reasons(record) == {"odd-count": "crashed"}
+@pytest.mark.parametrize(
+    ("old", "new", "reason", "words"),
+    [
+        (LAUNCH, LAUNCH + "if (*d_ends == 7) return 0;", "crashed", "pointer to device memory"),
+        ("BLOCK = 256", "BLOCK = 2048", "wrong_answer", "extremes<<<1, 2048, 0>>>"),
+        (
+            "ends, cudaMemcpyDeviceToHost",
+            "ends, cudaMemcpyHostToDevice",
+            "wrong_answer",
+            "direction",
+        ),
+    ],
+)
+def test_an_error_that_the_program_ignores_is_named(tmp_path, old, new, reason, words):
+    (failed,) = changed(tmp_path, old, new, keep=["odd-count"]).failed
+    assert (failed.reason, words in failed.message, failed.advice) == (reason, True, None)
 
 
 def test_a_host_pointer_in_a_kernel_fails_the_checks_and_is_named_with_its_line(tmp_path):
@@ -101,7 +114,8 @@ def test_files_linked_with_rdc_and_by_another_linker(tmp_path):
     files = {
         "stats.cu": b"__device__ int same(int);\n" + kernel,
         "same.cu": "__device__ int one = 1;\n__device__ int same(int x) { return x * one; }\n",
-        "Makefile": "all:\n\tnvcc -dc stats.cu same.cu\n\tnvcc -dlink stats.o same.o -o link.o\n"
+        "Makefile": "all:\n\tnvcc --default-stream per-thread -dc stats.cu same.cu\n"
+        "\tnvcc -dlink stats.o same.o -o link.o\n"
         "\tg++ stats.o same.o link.o -lcudart -o stats\n",
     }
     record = graded("reduction", write_files(tmp_path, files), CHECKS)
@@ -123,4 +137,4 @@ def test_a_damaged_copy_in_the_cache_is_compiled_again(tmp_path, monkeypatch):
 def test_a_program_with_a_runtime_of_its_own_is_not_misjudged():
     with plan_for("reduction").bench() as bench:
         program = Program(replace(bench, gpu=object()), "ladder")
-        assert "static" in program.emulate().report.stop
+        assert "-lcudart_static" in program.emulate().report.stop

@@ -16,14 +16,14 @@ from grader.assignments.python import PYTHON_VERSIONS, python_source
 from grader.assignments.reduction import cases
 from grader.assignments.reduction.build import build, solutions
 from grader.assignments.reduction.cases import ReductionCase
-from grader.assignments.reduction.emulated import EmulatedWatcher, unjudged
+from grader.assignments.reduction.emulated import EmulatedWatcher
 from grader.assignments.reduction.gpu_watcher import TINY_CASE, GpuWatcher
 from grader.assignments.reduction.kernel_rules import PYTHON_RULES, KernelRules
 from grader.assignments.reduction.program import NativeReduction
 from grader.assignments.reduction.python import NO_CUPY, PythonReduction
 from grader.assignments.reduction.rules import RULES
 from grader.assignments.reduction.watching import Command
-from grader.assignments.rules import Judges, MissingToolError, Ruling
+from grader.assignments.rules import Judges, MissingToolError, Ruling, UnjudgedError
 from grader.errors import MachineError
 from grader.results import Failure
 from grader.sandbox import Files
@@ -121,7 +121,7 @@ def _emulated_watcher(bench: Bench, files: Files) -> EmulatedWatcher | None:
 
 
 def _needs_gpu(cases: Sequence[ReductionCase]) -> Ruling:
-    raise unjudged(NO_CUPY)
+    raise UnjudgedError(NO_CUPY)
 
 
 ASSIGNMENT = Reduction()

@@ -85,8 +85,8 @@ def _finding(entry: str) -> tuple[HazardKind, str] | None:
 def _race(entry: str) -> Hazard:
     accesses = ACCESS.findall(entry)[:2]
     sites = [
-        Site(((path, int(line)),) if path else (), f"{verb.lower()} by one of them")
-        for verb, _, path, line in accesses
+        Site(((path, int(line)),) if path else (), f"{verb.lower()} by {whom}")
+        for (verb, _, path, line), whom in zip(accesses, ("one of them", "the other"), strict=False)
     ]
     kernel = accesses[0][1] if accesses else ""
     return Hazard("race" if entry.startswith("Error") else "warp-race", kernel, "", sites)

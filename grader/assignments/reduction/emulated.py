@@ -5,12 +5,14 @@ from math import inf
 
 from grader import emulator
 from grader.assignments.base import Bench
+from grader.assignments.endings import minding_input
 from grader.assignments.reduction.cases import ReductionCase
 from grader.assignments.reduction.judging import judge_output
 from grader.assignments.reduction.watching import Command, Tool, Watcher
 from grader.assignments.rules import UnjudgedError
 from grader.kernel_reports import KernelReport, Seen
-from grader.sandbox import Job, Outcome
+from grader.results import Failure
+from grader.sandbox import Job
 from reference.warps.gpus import nearest_gpu
 
 # The budget of instructions is at least that for so many numbers.
@@ -18,10 +20,6 @@ LEAST_NUMBERS = 4000
 # Watching is several times slower, and can make do with a smaller input.
 NUMBERS_WHEN_WATCHED = 1200
 TOO_LONG = "too long"
-
-
-def unjudged(why: str) -> UnjudgedError:
-    return UnjudgedError(f"no GPU here, and {why}")
 
 
 @dataclass
@@ -43,14 +41,18 @@ class Emulation:
             self._too_long = size, seen
         return seen
 
-    def outcome(self, bench: Bench, job: Job, case: ReductionCase) -> Outcome:
+    def judge(self, bench: Bench, job: Job, case: ReductionCase) -> Failure | None:
         """Raises UnjudgedError unless a GPU would fare the same."""
         outcome, report = self.run(bench, job, case.size)
         if report.stop:
-            raise unjudged(report.stop)
-        if report.doubt and judge_output(outcome, case):
-            raise unjudged(f"the emulator's wrong answer may not be a GPU's: {report.doubt}")
-        return outcome
+            raise UnjudgedError(report.stop)
+        failure = minding_input(outcome, judge_output(outcome, case))
+        if failure and report.doubt:
+            raise UnjudgedError(f"it fails in the emulator, but may not on a GPU: {report.doubt}")
+        if failure and not failure.flagged and report.error:
+            message = f"{failure.message} {report.error}"
+            return failure.model_copy(update={"message": message, "explained": True})
+        return failure
 
 
 @dataclass

@@ -105,7 +105,7 @@ def occupancy(gpu: warps.Gpu, report: KernelReport, size: int, counts: KernelRep
         rows += [f"{name}: {row}" for row in _residence(gpu, launch, held, sum(lines, Counter()))]
         if held.share < LEAST_OCCUPANCY and launch.blocks > held.blocks * gpu.sms:
             cramped += [] if is_library(launch.kernel) else [name]
-    table = excerpt("\n".join(rows), 2 * MOST_KERNELS) or None
+    table = excerpt("\n".join(dict.fromkeys(rows)), 2 * MOST_KERNELS) or None
     widest = max((launch.blocks for launch in report.launches.values()), default=0)
     seen = (
         f"On {size:,} numbers, the widest launch has {counted(widest, 'block')} for {gpu.sms} SMs."
@@ -154,7 +154,7 @@ def _judged(files: Files, report: KernelReport, concept: Concept) -> Ruling:
             for stack, counts in lines.items():
                 if place := innermost(files, stack):
                     worst.setdefault(place, Counter()).update(counts)
-    table = excerpt("\n".join(rows), MOST_KERNELS) or None
+    table = excerpt("\n".join(dict.fromkeys(rows)), MOST_KERNELS) or None
     if not flawed:
         evidence = "No kernel loses much to this." if rows else "No kernel of its own is concerned."
         return Ruling(evidence, output=table)

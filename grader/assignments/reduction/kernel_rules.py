@@ -172,7 +172,7 @@ class KernelRules:
             for tool in tools:
                 seen = self.watcher.hazards(tool, case)
                 how = f"Seen by {self.watcher.name_of(tool)} on {case.describe()}."
-                found = [self._ruling(h, how) for h in seen.report.hazards if h.kind in kinds]
+                found = [self._ruling(h, how) for h in _gravest(seen.report) if h.kind in kinds]
                 if rulings := list(filter(None, found)):
                     return max(rulings, key=lambda ruling: ruling.certain)
                 if failed := None if seen.outcome.ok or seen.report.hazards else seen:
@@ -207,6 +207,12 @@ class KernelRules:
         if hazard.kind == "memory":
             return ruling.doubted("No line of the hand-in is named.")
         return None
+
+
+def _gravest(report: KernelReport) -> list[Hazard]:
+    """A missing barrier also leaves the threads of each warp out of step."""
+    racy = {each.kernel for each in report.hazards if each.kind == "race"}
+    return [each for each in report.hazards if each.kind != "warp-race" or each.kernel not in racy]
 
 
 def _verdict(failure: Failure | None) -> tuple[str, str | None] | None:

@@ -1,6 +1,6 @@
-// Preloaded, it stands between a program and the CUDA driver, and notes each kernel's widest launch.
-// WITHHOLD=kernels makes launches do nothing, and WITHHOLD=data does the same to uploads of arrays.
-// The runtime and CuPy find the driver's functions by dlsym, so that is where it steps in.
+// Preloaded, it stands between a program and the CUDA driver, and notes each kernel's widest
+// launch. WITHHOLD=kernels makes launches do nothing, and WITHHOLD=data does the same to uploads of
+// arrays. The runtime and CuPy find the driver's functions by dlsym, so that is where it steps in.
 #include <dlfcn.h>
 #include <fcntl.h>
 
@@ -56,9 +56,9 @@ Role role_of(std::string_view name) {
     if (name == "cuLaunchKernelEx") return Role::launch_by_config;
     if (name == "cuGraphLaunch") return Role::graph;
     if (name == "cuMemcpyHtoD" || name == "cuMemcpyHtoDAsync") return Role::upload;
-    for (auto way : {"cuMemAllocManaged", "cuMemHostGetDevicePointer", "cuMemHostAlloc",
-                     "cuMemHostRegister", "cuMemcpy", "cuMemcpyAsync", "cuMemcpy2DUnaligned",
-                     "cuMemcpy2DAsync", "cuMemcpy3D"})
+    for (auto way :
+         {"cuMemAllocManaged", "cuMemHostGetDevicePointer", "cuMemHostAlloc", "cuMemHostRegister",
+          "cuMemcpy", "cuMemcpyAsync", "cuMemcpy2DUnaligned", "cuMemcpy2DAsync", "cuMemcpy3D"})
         if (name == way) return Role::other_way_in;
     return Role::none;
 }

@@ -73,7 +73,9 @@ class NativeReduction(Program[ReductionCase]):
     def _judge(self, bench: Bench, case: ReductionCase, *more: str) -> Failure | None:
         job = self.command.job(bench, case)
         job = replace(job, argv=[*job.argv, *more])
-        outcome = bench.sandbox.run(job) if bench.gpu else self.emulation.outcome(bench, job, case)
+        if bench.gpu is None:
+            return self.emulation.judge(bench, job, case)
+        outcome = bench.sandbox.run(job)
         return minding_input(outcome, judge_output(outcome, case))
 
     def reference(self) -> Files:

@@ -13,12 +13,12 @@ from grader.assignments.building import OURS, own_files, reference_files
 from grader.assignments.endings import no_answer, stopped
 from grader.assignments.python import PythonModule
 from grader.assignments.reduction.cases import ReductionCase
-from grader.assignments.reduction.emulated import unjudged
 from grader.assignments.reduction.judging import judge_readings
 from grader.assignments.reduction.oracle import expected_answers
 from grader.assignments.reduction.output import QUANTITIES, Reading
 from grader.assignments.reduction.program import peak_share, timed_case
 from grader.assignments.reduction.watching import NUMBERS_PER_TIME_LIMIT, Command
+from grader.assignments.rules import UnjudgedError
 from grader.results import Failure
 from grader.sandbox import Files
 from grader.seeds import derive
@@ -27,7 +27,7 @@ from grader.seeds import derive
 CALLS_PER_ROUND = 9
 NUMBERS_PER_ROUND = 2_000_000
 ROW_BYTES = 4 * 8
-NO_CUPY = "the emulator cannot run CuPy"
+NO_CUPY = "there is no GPU here, and the emulator cannot run CuPy"
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class PythonReduction(Program[ReductionCase]):
 
     def judge(self, bench: Bench, case: ReductionCase) -> Failure | None:
         if bench.gpu is None:
-            raise unjudged(NO_CUPY)
+            raise UnjudgedError(NO_CUPY)
         verdict = self._ask(bench, [case])
         return verdict if isinstance(verdict, Failure) else None
 

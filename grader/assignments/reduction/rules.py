@@ -11,8 +11,8 @@ RULES = (
     Rule(
         "memory-errors",
         "no memory errors in kernels",
-        "Compare each index with the array's size, since the last block is only partly filled. "
-        "To see it yourself, build with -lineinfo and run it under compute-sanitizer.",
+        "A kernel may use only device memory, and only within each array. The usual cause is an "
+        "index that is not compared with the size, as the last block is only partly filled.",
         explains_failures=True,
     ),
     Rule(
@@ -55,8 +55,8 @@ RULES = (
     Rule(
         "divergence",
         "warps do not diverge much",
-        "A warp takes as long with one active thread as with 32. Give the work to the first "
-        "threads (t < stride), and not to every second or fourth (t % stride == 0).",
+        "A warp takes as long with one active thread as with 32. Launch whole warps, and in a tree "
+        "give the work to the first threads (t < stride), not to every second or fourth.",
     ),
     Rule(
         "idle-threads",

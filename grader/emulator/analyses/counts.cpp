@@ -10,9 +10,12 @@ namespace {
 
 constexpr u32 SECTOR = 32, BANKS = 32, WORD = 4;
 
-#define COUNTS(X)                                                                          \
-    X(instructions) X(divergent) X(accesses) X(access_lanes) X(loads) X(requests) X(sectors) \
-    X(ideal_sectors) X(turns) X(ideal_turns) X(waits) X(idle_waits)
+#define COUNTS(X)                                                                            \
+    X(instructions)                                                                          \
+    X(divergent)                                                                             \
+    X(accesses)                                                                              \
+    X(access_lanes) X(loads) X(requests) X(sectors) X(ideal_sectors) X(turns) X(ideal_turns) \
+        X(waits) X(idle_waits)
 
 struct Counts {
 #define DECLARE(name) u64 name = 0;

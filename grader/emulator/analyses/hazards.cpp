@@ -70,7 +70,9 @@ public:
         for_each_lane(lanes, [&](int lane) {
             absent |= ~warp.registers[step.in[3]].lane[lane] & 1u << lane;
         });
-        if (absent) found("loose-barrier", "A warp function's mask does not match the threads that call it.", step);
+        if (absent)
+            found("loose-barrier",
+                  "A warp function's mask does not match the threads that call it.", step);
     }
 
     void barrier(const std::vector<Warp*>& warps) override {
@@ -84,12 +86,15 @@ public:
             for (int i = 0; i < warp->path_count; i++) {
                 const Instruction& other = kernel.code[warp->paths[i].at];
                 if (other.origin != first.origin)
-                    found("barrier", "The threads of a block wait at different barriers.", first, &other);
+                    found("barrier", "The threads of a block wait at different barriers.", first,
+                          &other);
             }
         }
         const u64 all = block.launch->block.volume();
         if (threads < all && !seen.contains({"loose-barrier", &first, nullptr}))
-            found("loose-barrier", formatted("Only %lu of a block's %lu threads reach a barrier.", threads, all), first);
+            found("loose-barrier",
+                  formatted("Only %lu of a block's %lu threads reach a barrier.", threads, all),
+                  first);
     }
 
 private:
@@ -103,10 +108,13 @@ private:
     void found(Text kind, const std::string& message, const Instruction& step,
                const Instruction* other = nullptr) {
         if (!seen.insert({kind, &step, other}).second || ++tally[kind] > MOST_HAZARDS) return;
-        std::string line = "hazard\t" + std::string(kind) + "\t" + std::string(kernel.name) + "\t" + message;
+        std::string line =
+            "hazard\t" + std::string(kind) + "\t" + std::string(kernel.name) + "\t" + message;
+        int roles = 0;
         for (const Instruction* each : {&step, other}) {
             if (!each) continue;
-            const char* role = each->action == each->load ? "read by one of them" : "write by one of them";
+            const std::string role = std::string(each->action == each->load ? "read" : "write") +
+                                     (roles++ ? " by the other" : " by one of them");
             line += "\t" + spelled(each->site) + "\t" + (kind.ends_with("race") ? role : "");
         }
         report(line);
@@ -125,14 +133,18 @@ private:
         }
         u8* flags = memory.written_flags(address);
         for (u32 i = 0; flags && i < step.bytes(); i++) {
-            if (step.action == step.store) flags[i] = 1;
-            else if (!flags[i]) return found("unset", "It reads global memory that nothing has written.", step);
+            if (step.action == step.store)
+                flags[i] = 1;
+            else if (!flags[i])
+                return found("unset", "It reads global memory that nothing has written.", step);
         }
     }
 
     static std::string whereabouts(u64 address) {
-        const Allocation *lower = device_memory().before(address), *upper = device_memory().after(address);
-        const u64 past = lower ? address - std::min(address, lower->start + lower->bytes) : FAR_BYTES;
+        const Allocation *lower = device_memory().before(address),
+                         *upper = device_memory().after(address);
+        const u64 past =
+            lower ? address - std::min(address, lower->start + lower->bytes) : FAR_BYTES;
         const u64 short_of = upper ? upper->start - address : FAR_BYTES;
         if (address < FAR_BYTES / 256) return "through a null pointer.";
         if (std::min(past, short_of) >= FAR_BYTES)
@@ -142,17 +154,22 @@ private:
                          (past <= short_of ? lower : upper)->bytes);
     }
 
-    void check_shared(BlockState& state, const Warp& warp, const Instruction& step, int lane, u64 address) {
+    void check_shared(BlockState& state, const Warp& warp, const Instruction& step, int lane,
+                      u64 address) {
         const u32 end = warp.block->launch->shared_end();
         if (address < SHARED_START && kernel.uses_reserved_shared) return;
         if (address < SHARED_START || address + step.bytes() > end)
-            return stray(step, formatted("outside the block's %u bytes of shared memory.", end - SHARED_START));
+            return stray(step, end == SHARED_START
+                                   ? "shared memory, but the launch's third argument asks for none."
+                                   : formatted("outside the block's %u bytes of shared memory.",
+                                               end - SHARED_START));
         const Touch now{state.phase, state.meetings[warp.index], warp.index * LANES + lane, &step};
         for (u32 at = 0; at < step.bytes(); at += cell_bytes) {
             Cell& cell = state.cells[(address + at) / cell_bytes];
             const bool is_set = cell.set_in == state.first_phase;
             if (!is_set && step.action != step.store)
-                found("unset", "It reads shared memory that no thread of its block has written.", step);
+                found("unset", "It reads shared memory that no thread of its block has written.",
+                      step);
             if (step.action == step.load) {
                 check_order(cell.write, now);
                 if (cell.read.thread / LANES != warp.index) cell.other_warps_read = cell.read;
@@ -178,8 +195,10 @@ private:
 
     void check_order(const Touch& earlier, const Touch& now) {
         if (earlier.phase != now.phase || earlier.thread == now.thread) return;
-        if (earlier.thread / LANES != now.thread / LANES) found("race", "", *earlier.step, now.step);
-        else if (earlier.meeting == now.meeting) found("warp-race", "", *earlier.step, now.step);
+        if (earlier.thread / LANES != now.thread / LANES)
+            found("race", "", *earlier.step, now.step);
+        else if (earlier.meeting == now.meeting)
+            found("warp-race", "", *earlier.step, now.step);
     }
 };
 

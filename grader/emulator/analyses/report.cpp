@@ -62,6 +62,11 @@ void note_doubt(const char* why) {
     if (!std::exchange(is_noted, true)) report(std::string("doubt\t") + why);
 }
 
+void note_error(const std::string& what) {
+    static bool is_noted = false;
+    if (!std::exchange(is_noted, true)) report("error\t" + what);
+}
+
 void stop(const std::string& why) {
     report("stop\t" + why);
     _exit(STOPPED);

@@ -18,6 +18,8 @@ void report(const std::string& line);
 std::string spelled(const Site* site);
 // A GPU may not agree with this run to the last bit, so a wrong answer proves nothing.
 void note_doubt(const char* why);
+// Few programs check for errors, so the first is kept as the likely cause of a wrong answer.
+void note_error(const std::string& what);
 [[noreturn]] void stop(const std::string& why);
 
 // While it exists, the time does not count against the program's limit.

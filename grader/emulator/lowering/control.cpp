@@ -71,7 +71,8 @@ void Lowerer::inline_body(Function& function, Scope parameters) {
         } else if (each.kind == Statement::label) {
             labels[find(each.words[0])->value] = kernel.code.size();
         } else {
-            if (each.site != own_site) site = called_from(own_site = each.site, calls.back().caller);
+            if (each.site != own_site)
+                site = called_from(own_site = each.site, calls.back().caller);
             statement = &each;
             lower_guarded();
         }

@@ -81,7 +81,8 @@ Lowerer::Binding Lowerer::resolve(Text name) {
         const u64 address = is_shared ? shared_addresses.at(variable) : placed(module, *variable);
         return {Binding::memory, variable, variable->space, address};
     }
-    if (find_function(module, name)) throw Unsupported{"a pointer to a device function"};
+    if (find_function(module, name))
+        throw Unsupported{"function pointers or launches in device code"};
     throw Unsupported{"the PTX name " + std::string(name)};
 }
 
@@ -126,7 +127,8 @@ Slot Lowerer::read(const Operand& operand, Type type) {
         window *= binding.variable->space == Space::parameter;
         return constant((window << 32) + binding.value + operand.value);
     }
-    if (!binding.variable->type || binding.variable->bytes > 8 || operand.value) throw Unsupported{};
+    if (!binding.variable->type || binding.variable->bytes > 8 || operand.value)
+        throw Unsupported{};
     Slot& slot = register_slots[{binding.variable, operand.text}];
     if (!slot) slot = new_slot(binding.variable->type.planes());
     return operand.negated ? compute(complement(), new_slot(), {slot}) : slot;
@@ -160,8 +162,10 @@ void Lowerer::aim(Instruction& access, const Operand& address) {
     access.address = read(base);
     access.address_high = planes_of(base) == 2 ? access.address + 1 : ZERO;
     const Binding binding = address.text.empty() ? Binding{} : resolve(address.text);
-    if (binding.kind == Binding::memory) access.space = binding.space;
-    else if (access.space == Space::parameter) access.space = Space::generic;
+    if (binding.kind == Binding::memory)
+        access.space = binding.space;
+    else if (access.space == Space::parameter)
+        access.space = Space::generic;
 }
 
 }  // namespace emulator

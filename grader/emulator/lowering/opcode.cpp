@@ -24,9 +24,8 @@ int Opcode::take_any(std::initializer_list<Text> choices) {
 
 void Opcode::drop_cache_hints() {
     while (take_any({"ca", "cg", "cs", "lu", "wb", "wt", "nc", "weak"}) >= 0) continue;
-    std::erase_if(modifiers, [](Text each) {
-        return each.starts_with("L1::") || each.starts_with("L2::");
-    });
+    std::erase_if(modifiers,
+                  [](Text each) { return each.starts_with("L1::") || each.starts_with("L2::"); });
 }
 
 }  // namespace emulator

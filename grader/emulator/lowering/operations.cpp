@@ -51,14 +51,16 @@ void Lowerer::lower_operation(Opcode& opcode) {
     if (name == "setp" || name == "set") return lower_comparison(opcode);
     if (name == "ld" || name == "ldu" || name == "st" || name == "atom" || name == "red")
         return lower_access(opcode);
-    if (name == "addc" || name == "subc" || name == "madc" || std::ranges::count(statement->words, "cc"))
+    if (name == "addc" || name == "subc" || name == "madc" ||
+        std::ranges::count(statement->words, "cc"))
         return lower_carrying(opcode);
     if (const Exchange exchange = collective_operation(opcode))
         return lower_collective(opcode, exchange);
 
     if (statement->operands.size() > 5) throw Unsupported{};
     Slot in[4] = {};
-    for (size_t i = 1; i < statement->operands.size(); i++) in[i - 1] = read(operand(i), opcode.source);
+    for (size_t i = 1; i < statement->operands.size(); i++)
+        in[i - 1] = read(operand(i), opcode.source);
     const Slot out = written(operand(0));
     if (name == "cvt") {
         const auto steps = conversion(opcode);
@@ -67,8 +69,10 @@ void Lowerer::lower_operation(Opcode& opcode) {
         return widen(operand(0), opcode.type);
     }
     Operation operation = bitwise_operation(opcode);
-    if (!operation.compute && opcode.type.kind == 'f') operation = floating_operation(opcode);
-    else if (!operation.compute) operation = integer_operation(opcode);
+    if (!operation.compute && opcode.type.kind == 'f')
+        operation = floating_operation(opcode);
+    else if (!operation.compute)
+        operation = integer_operation(opcode);
     compute(operation, out, {in[0], in[1], in[2], in[3]});
 }
 
@@ -161,7 +165,8 @@ void Lowerer::lower_access(Opcode& opcode) {
     access.action = name == "st" ? access.store : name[0] == 'l' ? access.load : access.atomic;
     access.type = opcode.type;
     access.space = take_space(opcode);
-    access.polls = opcode.take_any({"volatile", "relaxed", "acquire", "release", "acq_rel", "cv"}) >= 0;
+    access.polls =
+        opcode.take_any({"volatile", "relaxed", "acquire", "release", "acq_rel", "cv"}) >= 0;
     access.polls = has_result && (access.polls || name == "atom");
     opcode.take_any({"cta", "cluster", "gpu", "sys"});
     opcode.drop_cache_hints();
@@ -170,13 +175,15 @@ void Lowerer::lower_access(Opcode& opcode) {
     if (!access.type || access.type.kind == 'p') throw Unsupported{};
     const Operand& address = operand(has_result);
     aim(access, address);
-    kernel.has_narrow_accesses |= access.type.bits < 32 && (access.space == Space::shared || access.space == Space::generic);
+    kernel.has_narrow_accesses |=
+        access.type.bits < 32 && (access.space == Space::shared || access.space == Space::generic);
 
     const auto targets = has_result ? parts_of(operand(0)) : std::vector<Operand>();
     if (has_result && targets.size() != access.elements) throw Unsupported{};
     if (access.space == Space::parameter && access.action == access.load) {
         for (size_t i = 0; i < targets.size(); i++) {
-            const u64 offset = resolve(address.text).value + access.offset + i * access.type.bytes();
+            const u64 offset =
+                resolve(address.text).value + access.offset + i * access.type.bytes();
             if (offset + access.type.bytes() > kernel.parameter_bytes) throw Unsupported{};
             const Slot value = preset(Preset::parameter, offset, access.type);
             if (!rename(targets[i], value)) copy(written(targets[i]), value, planes_of(targets[i]));

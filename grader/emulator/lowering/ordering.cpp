@@ -8,9 +8,9 @@ namespace emulator {
 namespace {
 
 struct CodeBlock {
-    u32 begin, end;         // without the closing branch
-    Instruction closing;    // a branch between blocks, or an exit
-    int region = 0;         // the innermost loop that it is known to lie in
+    u32 begin, end;       // without the closing branch
+    Instruction closing;  // a branch between blocks, or an exit
+    int region = 0;       // the innermost loop that it is known to lie in
     int index = 0, low = 0;
     bool is_open = false;
     u32 address = 0;
@@ -61,7 +61,8 @@ private:
 
     // The latch is where lanes wait for each other between rounds. Most loops end in one already.
     void close_loop(const std::vector<u32>& members, u32 latch) {
-        const auto entries = std::ranges::count_if(members, [&](u32 m) { return leads_to(m, latch); });
+        const auto entries =
+            std::ranges::count_if(members, [&](u32 m) { return leads_to(m, latch); });
         if (entries > 1 || !leads_to(order.back(), latch)) return order.push_back(latch);
         CodeBlock& last = blocks[order.back()];
         for (int i = 0; i < last.successors(); i++) {
@@ -85,8 +86,10 @@ private:
             if (edge < block.successors()) {
                 const CodeBlock& next = blocks[block.successor(edge)];
                 if (next.region != region) continue;
-                if (!next.index) walk.push_back({block.successor(edge), 0});
-                else if (next.is_open) block.low = std::min(block.low, next.index);
+                if (!next.index)
+                    walk.push_back({block.successor(edge), 0});
+                else if (next.is_open)
+                    block.low = std::min(block.low, next.index);
                 continue;
             }
             walk.pop_back();
@@ -125,7 +128,8 @@ std::vector<CodeBlock> blocks_of(const std::vector<Instruction>& code) {
         begin = at + 1;
     }
     for (CodeBlock& block : blocks) {
-        for (int i = 0; i < block.successors(); i++) block.successor(i) = block_at[block.successor(i)];
+        for (int i = 0; i < block.successors(); i++)
+            block.successor(i) = block_at[block.successor(i)];
     }
     return blocks;
 }
@@ -142,8 +146,8 @@ void order_for_reconvergence(std::vector<Instruction>& code) {
         CodeBlock& block = blocks[order[i]];
         block.address = ordered.size();
         ordered.insert(ordered.end(), code.begin() + block.begin, code.begin() + block.end);
-        const bool falls_through = block.successors() == 1 && i + 1 < order.size() &&
-                                   block.closing.target == order[i + 1];
+        const bool falls_through =
+            block.successors() == 1 && i + 1 < order.size() && block.closing.target == order[i + 1];
         if (!falls_through) ordered.push_back(block.closing);
     }
     for (Instruction& each : ordered) {

@@ -14,7 +14,8 @@ struct Stretch {
 Stretch stretch_around(const Warp& warp, Location location) {
     Block& block = *warp.block;
     if (location.space == Space::shared) return {block.shared.data(), 0, block.shared_limit};
-    if (location.space == Space::local) return {warp.local, 0, block.local_stride, block.local_stride};
+    if (location.space == Space::local)
+        return {warp.local, 0, block.local_stride, block.local_stride};
     if (location.space == Space::parameter)
         return {block.launch->parameters.data(), 0, u32(block.launch->parameters.size())};
     static Memory& memory = device_memory();
@@ -44,7 +45,8 @@ bool perform_access(Warp& warp, const Instruction& step, Mask lanes) {
     const int leader = first_lane(lanes);
     const Location location = locate(warp, step, leader);
     const Stretch stretch = stretch_around(warp, location);
-    const u32 *low = warp.registers[step.address].lane, *high = warp.registers[step.address_high].lane;
+    const u32 *low = warp.registers[step.address].lane,
+              *high = warp.registers[step.address_high].lane;
     const u32 offset = step.offset, bytes = step.bytes(), last = stretch.bytes - bytes;
     const u32 window = high[leader], window_matters = step.space <= Space::global ? ~0u : 0;
 

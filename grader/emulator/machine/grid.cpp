@@ -31,8 +31,9 @@ void fill_presets(const Launch& launch, Warp& warp) {
     memset(warp.registers, 0, 2 * sizeof(Plane));
     for (const Preset& preset : launch.kernel->presets) {
         Plane* planes = warp.registers + preset.slot;
-        const u64 value = preset.kind == Preset::parameter ? parameter_value(launch, preset)
-                          : preset.kind == Preset::constant ? preset.value : 0;
+        const u64 value = preset.kind == Preset::parameter  ? parameter_value(launch, preset)
+                          : preset.kind == Preset::constant ? preset.value
+                                                            : 0;
         std::ranges::fill(planes[0].lane, u32(value));
         std::ranges::fill(planes[1].lane, u32(value >> 32));
         if (preset.kind == Preset::special) fill_special(preset.value, warp, planes);
@@ -48,7 +49,8 @@ std::unique_ptr<Block> block_for(Launch& launch, size_t others) {
     block->launch = &launch;
     block->shared_limit = round_up(launch.shared_end(), SHARED_UNIT);
     block->shared.resize(std::max<size_t>(block->shared.size(), block->shared_limit));
-    block->local_stride = kernel.local_bytes ? round_up(std::max(kernel.local_bytes, LEAST_STACK), 64) + 64 : 0;
+    block->local_stride =
+        kernel.local_bytes ? round_up(std::max(kernel.local_bytes, LEAST_STACK), 64) + 64 : 0;
     block->warps.resize(round_up(launch.block.volume(), LANES) / LANES);
     const u64 register_bytes = (kernel.slots + 1ul) * sizeof(Plane);
     const u64 warp_bytes = register_bytes + u64(LANES) * block->local_stride;
@@ -77,9 +79,10 @@ void start(Block& block, u64 index) {
         for (Warp& warp : block.warps) warp.registers[preset.slot] = first;
     }
     for (Warp& warp : block.warps) {
-        warp.alive = ALL_LANES >> (LANES - std::min<u64>(LANES, launch.block.volume() - warp.index * LANES));
+        warp.alive =
+            ALL_LANES >> (LANES - std::min<u64>(LANES, launch.block.volume() - warp.index * LANES));
         warp.can_run = true, warp.has_polled = warp.has_stored = warp.has_worked = false;
-        warp.rounds = warp.polls = 0;
+        warp.rounds = warp.polls = warp.seen = warp.seen_before = 0;
         warp.paths[0] = {0, warp.alive, Path::ready}, warp.path_count = 1;
     }
     if (launch.analyses) launch.analyses->block_starts(block);
@@ -112,8 +115,10 @@ void release(const std::vector<Warp*>& warps) {
         warp.can_run = true, warp.has_worked = false;
         if (barrier.action == Instruction::wait) return;
         const u32 result = barrier.action == Instruction::count ? votes
-                           : barrier.action == Instruction::all ? votes == threads : votes > 0;
-        for_each_lane(path.lanes, [&](int lane) { warp.registers[barrier.out[0]].lane[lane] = result; });
+                           : barrier.action == Instruction::all ? votes == threads
+                                                                : votes > 0;
+        for_each_lane(path.lanes,
+                      [&](int lane) { warp.registers[barrier.out[0]].lane[lane] = result; });
     });
 }
 
@@ -162,7 +167,8 @@ u32 blocks_per_sm(const Kernel& kernel, u32 threads, u32 dynamic_shared) {
 
 void run(Launch& launch) {
     const u64 count = launch.grid.volume();
-    const u64 resident = SMS * blocks_per_sm(*launch.kernel, launch.block.volume(), launch.dynamic_shared);
+    const u64 resident =
+        SMS * blocks_per_sm(*launch.kernel, launch.block.volume(), launch.dynamic_shared);
     Blocks waiting;
     std::unique_ptr<Block> free;
     for (u64 next = 0, turn = 0; next < count || !waiting.empty();) {

@@ -53,6 +53,7 @@ struct Warp {
     bool has_polled, has_stored;  // since it last turned back
     bool has_worked;              // since the last barrier
     u32 rounds, polls;
+    u32 seen, seen_before;  // a hash of what it polled in this round, and in the last
     int path_count;
     Path paths[LANES];
 };
@@ -100,7 +101,8 @@ inline Location locate(Space space, u64 address) {
 
 inline Location locate(const Warp& warp, const Instruction& access, int lane) {
     const u64 high = warp.registers[access.address_high].lane[lane];
-    return locate(access.space, (high << 32 | warp.registers[access.address].lane[lane]) + access.offset);
+    return locate(access.space,
+                  (high << 32 | warp.registers[access.address].lane[lane]) + access.offset);
 }
 
 // Each lane's own bit, as a table, so that loops over masks vectorise.

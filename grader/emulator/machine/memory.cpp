@@ -1,5 +1,6 @@
 #include "machine/memory.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -16,7 +17,8 @@ constexpr u64 GRANULE = 512;
 constexpr u64 CHECKED_PADDING = 256;
 
 u8* reserve(int protection) {
-    void* area = mmap(0, 2 * Arena::BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* area =
+        mmap(0, 2 * Arena::BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) throw Unsupported{"running where it cannot reserve 32 GB of addresses"};
     return reinterpret_cast<u8*>(round_up(u64(area), Arena::BYTES));
 }
@@ -35,6 +37,21 @@ u64 first_fit(const Arena& arena, u64 bytes) {
     return offset;
 }
 
+// The access is then repeated, and ends the program as it would have.
+void explain_host_fault(int, siginfo_t* fault, void*) {
+    if (u64(fault->si_addr) - device_memory().hidden.start < Arena::BYTES)
+        note_error("Host code used a pointer to device memory. Copy the data back first.");
+}
+
+void watch_for_host_faults() {
+    struct sigaction action{};
+    sigaction(SIGSEGV, nullptr, &action);
+    if (action.sa_handler != SIG_DFL) return;
+    action.sa_sigaction = explain_host_fault;
+    action.sa_flags = SA_SIGINFO | SA_RESETHAND;
+    sigaction(SIGSEGV, &action, nullptr);
+}
+
 }  // namespace
 
 Memory& device_memory() {
@@ -47,10 +64,12 @@ Memory::Memory() {
     hidden.backing = reserve(PROT_READ | PROT_WRITE);
     visible.start = u64(visible.backing = reserve(PROT_READ | PROT_WRITE));
     if (settings().finds_hazards) flags = reserve(PROT_READ | PROT_WRITE);
+    watch_for_host_faults();
 }
 
 u64 Memory::allocate(u64 bytes, Use use) {
-    if (bytes > MEMORY_BYTES || (use == Use::heap && heap_bytes + bytes > most_heap_bytes)) return 0;
+    if (bytes > MEMORY_BYTES || (use == Use::heap && heap_bytes + bytes > most_heap_bytes))
+        return 0;
     heap_bytes += use == Use::heap ? bytes : 0;
     Arena& arena = use >= Use::managed ? visible : hidden;
     u64 room = round_up(std::max<u64>(bytes, 1) + (flags ? CHECKED_PADDING : 0), GRANULE);

@@ -25,10 +25,10 @@ struct Arena {
     static constexpr u64 BYTES = 1ul << 32, CHUNK = 2 << 20, FIRST = 2 * CHUNK;
 
     u64 start = 0;
-    u8* backing = nullptr;      // for device memory, not where the host would look
-    u32 unbroken_bytes = 0;     // mapped without a gap, from FIRST
+    u8* backing = nullptr;   // for device memory, not where the host would look
+    u32 unbroken_bytes = 0;  // mapped without a gap, from FIRST
     u32 users[BYTES / CHUNK] = {};
-    std::map<u64, u64> taken;   // offsets, and where each ends
+    std::map<u64, u64> taken;  // offsets, and where each ends
 };
 
 class Memory {

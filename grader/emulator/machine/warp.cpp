@@ -11,13 +11,16 @@ namespace {
 
 constexpr u32 NOWHERE = ~0u, ROUNDS_PER_TURN = 64;
 // Lanes that have polled memory this often may be waiting for others of their own warp.
-constexpr u32 POLLS_BEFORE_RESTING = 256;
+constexpr u32 POLLS_BEFORE_RESTING = 1024;
+// A round that sees just what the last one saw counts as this many.
+constexpr u32 VAIN_POLL = 512;
 
 enum class Then { go_on, yield };
 
 Mask lanes_where(const Plane& predicate) {
     Mask lanes = 0;
-    for (int lane = 0; lane < LANES; lane++) lanes |= -(predicate.lane[lane] & 1) & LANE_BITS.lane[lane];
+    for (int lane = 0; lane < LANES; lane++)
+        lanes |= -(predicate.lane[lane] & 1) & LANE_BITS.lane[lane];
     return lanes;
 }
 
@@ -75,7 +78,8 @@ void exchange(Warp& warp, const Path* parties, int count) {
     for (const Path* party = parties; party != parties + count; party++) {
         const Instruction& step = code[party->at];
         if (Analyses* analyses = warp.block->launch->analyses)
-            analyses->collective(warp, step, party->lanes, awaited(warp, step, party->lanes) & ~present);
+            analyses->collective(warp, step, party->lanes,
+                                 awaited(warp, step, party->lanes) & ~present);
         step.exchange(warp.registers, step, party->lanes, present, values);
     }
     warp.has_worked = true;
@@ -99,8 +103,10 @@ void settle_collective(Warp& warp, u32 at) {
 Then turn_back(Warp& warp, u32 target, Mask lanes) {
     if (instructions_run > settings().most_instructions) throw TooLong{};
     const bool polled = std::exchange(warp.has_polled, false);
-    warp.block->polls += polled;
-    warp.polls = polled && warp.path_count ? warp.polls + 1 : 0;
+    const u32 seen = std::exchange(warp.seen, 0);
+    const u32 weight = std::exchange(warp.seen_before, seen) == seen ? VAIN_POLL : 1;
+    warp.block->polls += polled * weight;
+    warp.polls = polled && warp.path_count ? warp.polls + weight : 0;
     const bool rests = warp.polls > POLLS_BEFORE_RESTING;
     if (rests) warp.polls = 0;
     add_path(warp, target, lanes, rests ? Path::resting : Path::ready);
@@ -118,7 +124,8 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
         const Instruction& step = code[at];
         instructions_run++;
         Mask active = lanes;
-        if (step.is_guarded) active &= lanes_where(registers[step.guard]) ^ -Mask(step.is_guard_negated);
+        if (step.is_guarded)
+            active &= lanes_where(registers[step.guard]) ^ -Mask(step.is_guard_negated);
         if (analyses) analyses->instruction(at, step, lanes, active);
         if (step.kind == Instruction::compute) {
             if (active == warp.alive) {
@@ -126,7 +133,8 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
             } else if (active) {
                 Plane result[2];
                 step.computation(result, registers, step);
-                for (int i = 0; i < step.planes; i++) blend(registers[step.out[0] + i], result[i], active);
+                for (int i = 0; i < step.planes; i++)
+                    blend(registers[step.out[0] + i], result[i], active);
             }
             at++;
         } else if (step.kind == Instruction::access) {
@@ -134,8 +142,13 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
             if (!active) continue;
             warp.has_polled |= step.polls, warp.has_stored |= step.action == Instruction::store;
             warp.has_worked |= step.space != Space::local;
+            const int leader = first_lane(active);
+            const u32 address = registers[step.address].lane[leader];
+            const bool is_shared = perform_access(warp, step, active);
+            if (step.polls)
+                warp.seen = 31 * (warp.seen + address) + registers[step.out[0]].lane[leader];
             // Warps go through shared memory in step, as on a GPU, where racy code often works.
-            if (perform_access(warp, step, active) && warp.block->warps.size() > 1)
+            if (is_shared && warp.block->warps.size() > 1)
                 return add_path(warp, at, lanes), Then::yield;
         } else if (step.kind == Instruction::branch) {
             u32 target = active ? step.target : step.next;

@@ -64,11 +64,13 @@ std::map<Text, int> read_registers(Text cubin) {
     };
     for (int index = 0; index < header.e_shnum; index++) {
         const Elf64_Shdr info = section(index);
-        if (strcmp(file + section(header.e_shstrndx).sh_offset + info.sh_name, ".nv.info")) continue;
+        if (strcmp(file + section(header.e_shstrndx).sh_offset + info.sh_name, ".nv.info"))
+            continue;
         const Elf64_Shdr symbols = section(info.sh_link), names = section(symbols.sh_link);
         for (const char *at = file + info.sh_offset, *end = at + info.sh_size; at < end;) {
             if (at[0] == SIZED_ATTRIBUTE && at[1] == REGISTER_COUNT) {
-                const char* symbol = file + symbols.sh_offset + read_at<u32>(at + 4) * symbols.sh_entsize;
+                const char* symbol =
+                    file + symbols.sh_offset + read_at<u32>(at + 4) * symbols.sh_entsize;
                 const u32 name = read_at<Elf64_Sym>(symbol).st_name;
                 registers[file + names.sh_offset + name] = read_at<u32>(at + 8);
             }

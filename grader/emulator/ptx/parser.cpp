@@ -141,8 +141,10 @@ public:
         const Place place = read_place(in);
         const Site* outer = nullptr;
         while (in.accept(",")) {
-            if (in.next() == "inlined_at") outer = known[read_place(in)];
-            else read_operand(in);
+            if (in.next() == "inlined_at")
+                outer = known[read_place(in)];
+            else
+                read_operand(in);
         }
         const auto file = module.files.find(std::get<0>(place));
         const Text name = file == module.files.end() ? "" : file->second;
@@ -228,7 +230,8 @@ const std::vector<Statement>& Function::statements() {
         } else if (space_named(in.peek()) != Space::generic) {
             const Variable attributes = read_attributes(in);
             do {
-                parsed.push_back({Statement::declaration, {}, {}, {}, read_variable(in, attributes)});
+                parsed.push_back(
+                    {Statement::declaration, {}, {}, {}, read_variable(in, attributes)});
             } while (in.accept(","));
             in.expect(";");
         } else if (in.at_directive() || in.peek() == ";") {

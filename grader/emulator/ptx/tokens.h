@@ -64,14 +64,17 @@ private:
         size_t length = 1;
         for (; length < rest.size(); length++) {
             const char c = rest[length];
-            if (rest.substr(length).starts_with("::")) length++;
-            else if (!isalnum(c) && c != '_' && c != '$' && !(c == '.' && keeps_dots)) break;
+            if (rest.substr(length).starts_with("::"))
+                length++;
+            else if (!isalnum(c) && c != '_' && c != '$' && !(c == '.' && keeps_dots))
+                break;
         }
         return length;
     }
 
     void advance() {
-        while (!rest.empty() && (skip_comment() || (isspace(rest[0]) && (rest = rest.substr(1), 1))))
+        while (!rest.empty() &&
+               (skip_comment() || (isspace(rest[0]) && (rest = rest.substr(1), 1))))
             continue;
         size_t length = 0;
         if (!rest.empty()) {

@@ -26,7 +26,9 @@ cudaError_t release(void* pointer, std::initializer_list<Use> uses,
 
 }  // namespace
 
-EXPORTED cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, Use::device); }
+EXPORTED cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+    return allocate(pointer, bytes, Use::device);
+}
 
 EXPORTED cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t) {
     return cudaMalloc(pointer, bytes);
@@ -44,9 +46,13 @@ EXPORTED cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
     return allocate(pointer, bytes, Use::pinned);
 }
 
-EXPORTED cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return cudaHostAlloc(pointer, bytes, 0); }
+EXPORTED cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+    return cudaHostAlloc(pointer, bytes, 0);
+}
 
-EXPORTED cudaError_t cudaFree(void* pointer) { return release(pointer, {Use::device, Use::managed}); }
+EXPORTED cudaError_t cudaFree(void* pointer) {
+    return release(pointer, {Use::device, Use::managed});
+}
 EXPORTED cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) { return cudaFree(pointer); }
 EXPORTED cudaError_t cudaFreeHost(void* pointer) { return release(pointer, {Use::pinned}); }
 
@@ -66,11 +72,13 @@ EXPORTED cudaError_t cudaHostUnregister(void* pointer) {
 EXPORTED cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned) {
     return call([&] {
         const Allocation* found = device_memory().holding(u64(host));
-        return found && found->use >= Use::managed ? (*device = host, cudaSuccess) : cudaErrorInvalidValue;
+        return found && found->use >= Use::managed ? (*device = host, cudaSuccess)
+                                                   : cudaErrorInvalidValue;
     });
 }
 
-EXPORTED cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+EXPORTED cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
+                                              const void* pointer) {
     return call([&] {
         const Allocation* found = device_memory().holding(u64(pointer));
         *attributes = {};
@@ -79,7 +87,8 @@ EXPORTED cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
                            : found->use > Use::managed  ? cudaMemoryTypeHost
                                                         : cudaMemoryTypeDevice;
         if (found) attributes->devicePointer = const_cast<void*>(pointer);
-        if (!found || found->use >= Use::managed) attributes->hostPointer = const_cast<void*>(pointer);
+        if (!found || found->use >= Use::managed)
+            attributes->hostPointer = const_cast<void*>(pointer);
         return cudaSuccess;
     });
 }
@@ -89,7 +98,8 @@ EXPORTED cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 // These only move pages between the host and the GPU, which here are one.
-EXPORTED cudaError_t cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned, cudaStream_t) {
+EXPORTED cudaError_t cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned,
+                                          cudaStream_t) {
     return succeed();
 }
 

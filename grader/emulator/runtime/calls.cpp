@@ -39,18 +39,16 @@ cudaError_t guarded(cudaError_t (*body)(void*), void* context) {
         return error ? last_error = error : error;
     } catch (const Unsupported& refusal) {
         stop("the emulator does not support " + refusal.what);
-    } catch (const TooLong&) {
-        stop("its kernels take too long to emulate");
     } catch (const std::exception& error) {
         stop(std::string("the emulator failed with ") + error.what());
     }
 }
 
-void note_fault(Fault fault) {
-    unseen_fault = fault == Fault::illegal_address      ? cudaErrorIllegalAddress
-                   : fault == Fault::misaligned_address ? cudaErrorMisalignedAddress
-                   : fault == Fault::assertion          ? cudaErrorAssert
-                                                        : cudaErrorLaunchFailure;
+cudaError_t note_fault(Fault fault) {
+    return unseen_fault = fault == Fault::illegal_address      ? cudaErrorIllegalAddress
+                          : fault == Fault::misaligned_address ? cudaErrorMisalignedAddress
+                          : fault == Fault::assertion          ? cudaErrorAssert
+                                                               : cudaErrorLaunchFailure;
 }
 
 bool has_faulted() { return unseen_fault; }

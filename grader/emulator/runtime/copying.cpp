@@ -30,7 +30,14 @@ cudaError_t copy(void* target, const void* source, size_t bytes, cudaMemcpyKind 
     };
     u8* to = end_of_copy(target, bytes, side(cudaMemcpyHostToDevice));
     const u8* from = end_of_copy(source, bytes, side(cudaMemcpyDeviceToHost));
-    if (!to || !from) return cudaErrorInvalidValue;
+    if (!to || !from) {
+        const bool is_known = device_memory().holding(u64(to ? source : target));
+        note_error(formatted(
+            "CUDA refused a copy of %zu bytes, because its %s %s.", bytes,
+            to ? "source" : "destination",
+            is_known ? "is smaller than that" : "is no device memory. Check the direction"));
+        return cudaErrorInvalidValue;
+    }
     const bool is_upload = to != target && from == source;
     if (is_upload && bytes >= ARRAY_BYTES && settings().withholds_data) return cudaSuccess;
     memmove(to, from, bytes);
@@ -58,7 +65,8 @@ cudaError_t within_symbol(const void* symbol, size_t offset, size_t bytes, Body 
 
 }  // namespace
 
-EXPORTED cudaError_t cudaMemcpy(void* target, const void* source, size_t bytes, cudaMemcpyKind kind) {
+EXPORTED cudaError_t cudaMemcpy(void* target, const void* source, size_t bytes,
+                                cudaMemcpyKind kind) {
     return after_kernels([&] { return copy(target, source, bytes, kind); });
 }
 
@@ -68,7 +76,8 @@ EXPORTED cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t by
 }
 
 EXPORTED cudaError_t cudaMemcpy2D(void* target, size_t target_pitch, const void* source,
-                                  size_t source_pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+                                  size_t source_pitch, size_t width, size_t height,
+                                  cudaMemcpyKind kind) {
     return after_kernels([&] {
         note_unwatched();
         if (width > target_pitch || width > source_pitch) return cudaErrorInvalidPitchValue;
@@ -107,18 +116,24 @@ EXPORTED cudaError_t cudaMemcpyFromSymbolAsync(void* target, const void* symbol,
 }
 
 EXPORTED cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
-    return within_symbol(symbol, 0, 0, [&](void* place, size_t) { return *address = place, cudaSuccess; });
+    return within_symbol(symbol, 0, 0,
+                         [&](void* place, size_t) { return *address = place, cudaSuccess; });
 }
 
 EXPORTED cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
-    return within_symbol(symbol, 0, 0, [&](void*, size_t size) { return *bytes = size, cudaSuccess; });
+    return within_symbol(symbol, 0, 0,
+                         [&](void*, size_t size) { return *bytes = size, cudaSuccess; });
 }
 
 EXPORTED cudaError_t cudaMemset(void* target, int value, size_t bytes) {
     return call([&] {
         if (!bytes) return cudaSuccess;
         u8* place = end_of_copy(target, bytes, Side::device);
-        if (!place) return cudaErrorInvalidValue;
+        if (!place) {
+            note_error(
+                formatted("CUDA refused to set %zu bytes that lie in no one allocation.", bytes));
+            return cudaErrorInvalidValue;
+        }
         memset(place, value, bytes);
         device_memory().note_written(u64(target), bytes);
         return cudaSuccess;

@@ -9,14 +9,21 @@ namespace {
 
 // By cudaDeviceAttr, from 1. Those of the card's place on the bus are 0.
 constexpr int ATTRIBUTES[] = {
-    1024, 1024, 1024, 64, 2147483647, 65535, 65535, 49152, 65536, 32, 2147483647, 65536, 1980000,
-    512, 1, 132, 0, 0, 1, 0, 131072, 131072, 65536, 16384, 16384, 16384, 32768, 32768, 2048, 512, 1,
-    1, 0, 0, 0, 2619000, 5120, 52428800, 2048, 3, 1, 32768, 2048, 1, 32768, 32768, 8192, 8192,
-    32768, 0, 32, 32768, 32768, 2046, 32768, 131072, 65536, 16384, 16384, 16384, 32768, 2048, 32768,
-    32768, 2048, 32768, 32768, 2046, 268435456, 131072, 65000, 2097120, 32768, 32768, 9, 0, 32768,
-    1, 1, 1, 233472, 65536, 1, 0, 0, 0, 2, 0, 1, 1, 1, 0, 0, 0, 1, 1, 232448, 0, 1, 0, 0, 1, 1, 0,
-    0, 32, 1, 32768000, 134217728, 1, 1024, 1, 1, 1, 1, 1, 1, 100, 9, 1, 1, 1, 1, 1, 1, 4, 1, 1, 1,
-    0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 0,
+    1024,       1024,    1024,    64,    2147483647, 65535,   65535,  49152,    65536,     32,
+    2147483647, 65536,   1980000, 512,   1,          132,     0,      0,        1,         0,
+    131072,     131072,  65536,   16384, 16384,      16384,   32768,  32768,    2048,      512,
+    1,          1,       0,       0,     0,          2619000, 5120,   52428800, 2048,      3,
+    1,          32768,   2048,    1,     32768,      32768,   8192,   8192,     32768,     0,
+    32,         32768,   32768,   2046,  32768,      131072,  65536,  16384,    16384,     16384,
+    32768,      2048,    32768,   32768, 2048,       32768,   32768,  2046,     268435456, 131072,
+    65000,      2097120, 32768,   32768, 9,          0,       32768,  1,        1,         1,
+    233472,     65536,   1,       0,     0,          0,       2,      0,        1,         1,
+    1,          0,       0,       0,     1,          1,       232448, 0,        1,         0,
+    0,          1,       1,       0,     0,          32,      1,      32768000, 134217728, 1,
+    1024,       1,       1,       1,     1,          1,       1,      100,      9,         1,
+    1,          1,       1,       1,     1,          4,       1,      1,        1,         0,
+    -1,         0,       0,       0,     0,          0,       0,      0,        0,         0,
+    1,          1,       0,       1,     1,          0,       0,
 };
 
 constexpr int attribute(int number) { return ATTRIBUTES[number - 1]; }
@@ -29,7 +36,9 @@ cudaError_t require_first(int device) {
 
 EXPORTED cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 EXPORTED cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-EXPORTED cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
+EXPORTED cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) {
+    return answer(device, 0);
+}
 EXPORTED cudaError_t cudaSetDevice(int device) { return require_first(device); }
 EXPORTED cudaError_t cudaSetDeviceFlags(unsigned) { return succeed(); }
 EXPORTED cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return succeed(); }

@@ -9,7 +9,8 @@
 namespace emulator {
 namespace {
 
-constexpr u32 MOST_THREADS = 1024, MOST_BLOCK_Z = 64, MOST_GRID_X = (1u << 31) - 1, MOST_GRID_YZ = 65535;
+constexpr u32 MOST_THREADS = 1024, MOST_BLOCK_Z = 64, MOST_GRID_X = (1u << 31) - 1,
+              MOST_GRID_YZ = 65535;
 constexpr u32 MOST_SHARED = SHARED_PER_SM - SHARED_START;
 // What a launch costs the emulator, in instructions, so that a host loop cannot run for ever.
 constexpr u64 LAUNCH_COST = 1000;
@@ -40,11 +41,13 @@ cudaError_t refusal(const Launch& launch, size_t shared, bool is_cooperative) {
     const Dimensions grid = launch.grid, block = launch.block;
     const bool fits = std::max({block.x, block.y}) <= MOST_THREADS && block.z <= MOST_BLOCK_Z &&
                       block.volume() <= kernel.most_threads && grid.x <= MOST_GRID_X &&
-                      std::max(grid.y, grid.z) <= MOST_GRID_YZ && shared <= kernel.most_dynamic_shared;
+                      std::max(grid.y, grid.z) <= MOST_GRID_YZ &&
+                      shared <= kernel.most_dynamic_shared;
     if (!fits || !grid.volume() || !block.volume()) return cudaErrorInvalidValue;
     const u32 resident = SMS * blocks_per_sm(kernel, block.volume(), shared);
     if (!resident) return cudaErrorLaunchOutOfResources;
-    return is_cooperative && grid.volume() > resident ? cudaErrorCooperativeLaunchTooLarge : cudaSuccess;
+    return is_cooperative && grid.volume() > resident ? cudaErrorCooperativeLaunchTooLarge
+                                                      : cudaSuccess;
 }
 
 Analyses* record(const Launch& launch) {
@@ -52,7 +55,8 @@ Analyses* record(const Launch& launch) {
     History& history = histories[&kernel];
     if (!history.widest && settings().finds_hazards) history.analyses = hazard_finder(kernel);
     if (!history.widest && settings().counts) history.analyses = counter(kernel);
-    if (const u64 threads = launch.grid.volume() * launch.block.volume(); threads > history.widest) {
+    if (const u64 threads = launch.grid.volume() * launch.block.volume();
+        threads > history.widest) {
         history.widest = threads;
         report(formatted("launch\t%s\t%lu\t%lu\t%u\t%u", std::string(kernel.name).c_str(),
                          launch.grid.volume(), launch.block.volume(), kernel.registers,
@@ -73,7 +77,13 @@ cudaError_t launch_kernel(const void* function, dim3 grid, dim3 block, void** ar
         const Kernel* kernel = kernel_of(function);
         if (!kernel) return cudaErrorInvalidDeviceFunction;
         Launch launch{kernel, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, u32(shared)};
-        if (const cudaError_t error = refusal(launch, shared, is_cooperative)) return error;
+        const std::string name(kernel->name);
+        if (const cudaError_t error = refusal(launch, shared, is_cooperative)) {
+            note_error(formatted("CUDA refused the launch %s<<<%lu, %lu, %zu>>> with %s.",
+                                 name.c_str(), launch.grid.volume(), launch.block.volume(), shared,
+                                 cudaGetErrorName(error)));
+            return error;
+        }
         launch.analyses = record(launch);
         if (has_faulted() || settings().withholds_kernels) return cudaSuccess;
         launch.parameters.resize(kernel->parameter_bytes);
@@ -85,7 +95,10 @@ cudaError_t launch_kernel(const void* function, dim3 grid, dim3 block, void** ar
             const OffTheClock emulating;
             run(launch);
         } catch (const Fault fault) {
-            note_fault(fault);
+            note_error(formatted("The kernel %s ended with %s.", name.c_str(),
+                                 cudaGetErrorName(note_fault(fault))));
+        } catch (const TooLong&) {
+            stop("the kernel " + name + " takes too long to emulate, or never ends");
         }
         return cudaSuccess;
     });
@@ -104,12 +117,14 @@ cudaError_t with_kernel(const void* function, Body body) {
 
 using namespace emulator;
 
-EXPORTED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
+EXPORTED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared,
+                                              cudaStream_t stream) {
     configurations.push_back({grid, block, shared, stream});
     return 0;
 }
 
-EXPORTED cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, cudaStream_t* stream) {
+EXPORTED cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared,
+                                                cudaStream_t* stream) {
     if (configurations.empty()) return call([] { return cudaErrorMissingConfiguration; });
     const Configuration last = configurations.back();
     configurations.pop_back();
@@ -130,8 +145,8 @@ EXPORTED cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 bloc
     return launch_kernel(function, grid, block, arguments, shared);
 }
 
-EXPORTED cudaError_t __cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
-                                        size_t shared, cudaStream_t) {
+EXPORTED cudaError_t __cudaLaunchKernel(const void* function, dim3 grid, dim3 block,
+                                        void** arguments, size_t shared, cudaStream_t) {
     return launch_kernel(function, grid, block, arguments, shared);
 }
 
@@ -144,7 +159,8 @@ EXPORTED cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const
                                          void** arguments) {
     bool is_cooperative = false;
     for (const auto* each = config->attrs; each != config->attrs + config->numAttrs; each++) {
-        if (each->id == cudaLaunchAttributeClusterDimension) stop("the emulator does not support clusters");
+        if (each->id == cudaLaunchAttributeClusterDimension)
+            stop("the emulator does not support clusters");
         is_cooperative |= each->id == cudaLaunchAttributeCooperative && each->val.cooperative;
     }
     return launch_kernel(function, config->gridDim, config->blockDim, arguments,
@@ -167,7 +183,8 @@ EXPORTED cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const
     });
 }
 
-EXPORTED cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+EXPORTED cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute,
+                                          int value) {
     return with_kernel(function, [&](Kernel& kernel) {
         if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
         if (u32(value) > MOST_SHARED - kernel.shared_bytes) return cudaErrorInvalidValue;
@@ -186,7 +203,9 @@ EXPORTED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     });
 }
 
-EXPORTED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
+EXPORTED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks,
+                                                                   const void* function,
                                                                    int threads, size_t shared) {
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared, 0);
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared,
+                                                                  0);
 }

@@ -39,7 +39,8 @@ Registry& registry() {
 std::deque<Module>& modules_of(Unit& unit) {
     if (std::exchange(unit.is_read, true)) return unit.modules;
     unit.embedded = read_embedded(unit.wrapper);
-    for (const Text ptx : unit.embedded.ptx) registry().units[&unit.modules.emplace_back(ptx)] = &unit;
+    for (const Text ptx : unit.embedded.ptx)
+        registry().units[&unit.modules.emplace_back(ptx)] = &unit;
     return unit.modules;
 }
 
@@ -49,13 +50,13 @@ bool is_defined(const Variable& variable) {
 }
 
 template <class T>
-T* defined_in(Module& module, std::map<Text, T> Module::*table, Text name) {
+T* defined_in(Module& module, std::map<Text, T> Module::* table, Text name) {
     const auto found = (module.*table).find(name);
     return found != (module.*table).end() && is_defined(found->second) ? &found->second : nullptr;
 }
 
 template <class T>
-T* visible_from(Module& module, std::map<Text, T> Module::*table, Text name) {
+T* visible_from(Module& module, std::map<Text, T> Module::* table, Text name) {
     if (T* own = defined_in(module, table, name)) return own;
     for (Module& other : registry().units.at(&module)->modules) {
         if (T* found = defined_in(other, table, name); found && found->is_visible) return found;
@@ -66,9 +67,10 @@ T* visible_from(Module& module, std::map<Text, T> Module::*table, Text name) {
 u64 initial_value(Module& module, const Operand& value, Type type) {
     if (value.kind == Operand::integer) return value.value;
     if (value.kind == Operand::real)
-        return type.bits == 32 ? std::bit_cast<u32>(float(std::bit_cast<double>(value.value))) : value.value;
+        return type.bits == 32 ? std::bit_cast<u32>(float(std::bit_cast<double>(value.value)))
+                               : value.value;
     Variable* other = find_variable(module, value.text);
-    if (!other) throw Unsupported{"a table of pointers to device functions"};
+    if (!other) throw Unsupported{"function pointers or virtual functions in device code"};
     return placed(module, *other) + value.value;
 }
 
@@ -82,13 +84,18 @@ Allocation allocation_of(const Symbol& symbol) {
 
 }  // namespace
 
-Function* find_function(Module& from, Text name) { return visible_from(from, &Module::functions, name); }
+Function* find_function(Module& from, Text name) {
+    return visible_from(from, &Module::functions, name);
+}
 
-Variable* find_variable(Module& from, Text name) { return visible_from(from, &Module::variables, name); }
+Variable* find_variable(Module& from, Text name) {
+    return visible_from(from, &Module::variables, name);
+}
 
 u64 placed(Module& from, Variable& global) {
     if (global.address) return global.address;
-    global.address = device_memory().allocate(global.bytes, global.is_managed ? Use::managed : Use::variable);
+    global.address =
+        device_memory().allocate(global.bytes, global.is_managed ? Use::managed : Use::variable);
     u8* place = device_memory().host_place(global.address, global.bytes);
     memset(place, 0, global.bytes);
     for (const Operand& each : global.initial) {

@@ -29,7 +29,7 @@ cudaError_t answer(T* place, Value value) {
     return call([&] { return place ? (*place = T(value), cudaSuccess) : cudaErrorInvalidValue; });
 }
 
-void note_fault(Fault);
+cudaError_t note_fault(Fault);
 bool has_faulted();
 cudaError_t wait_for_kernels();
 // The program may give the GPU its data without a plain upload.

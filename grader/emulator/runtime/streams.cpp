@@ -31,7 +31,9 @@ bool is_built_in(cudaStream_t stream) {
 
 }  // namespace
 
-EXPORTED cudaError_t cudaDeviceSynchronize() { return call([] { return wait_for_kernels(); }); }
+EXPORTED cudaError_t cudaDeviceSynchronize() {
+    return call([] { return wait_for_kernels(); });
+}
 EXPORTED cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaDeviceSynchronize(); }
 EXPORTED cudaError_t cudaStreamQuery(cudaStream_t) { return cudaDeviceSynchronize(); }
 EXPORTED cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return succeed(); }
@@ -42,7 +44,9 @@ EXPORTED cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned fl
                                          : answer(stream, new CUstream_st{flags});
 }
 
-EXPORTED cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
+EXPORTED cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+    return cudaStreamCreateWithFlags(stream, 0);
+}
 
 EXPORTED cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
     return cudaStreamCreateWithFlags(stream, flags);
@@ -64,7 +68,9 @@ EXPORTED cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags
     return call([&] { return events.insert(*event = new CUevent_st{flags}), cudaSuccess; });
 }
 
-EXPORTED cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
+EXPORTED cudaError_t cudaEventCreate(cudaEvent_t* event) {
+    return cudaEventCreateWithFlags(event, 0);
+}
 
 EXPORTED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     return with_event(event, [&] { return events.erase(event), delete event, cudaSuccess; });
@@ -74,16 +80,20 @@ EXPORTED cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
     return with_event(event, [&] { return event->recorded = Clock::now(), cudaSuccess; });
 }
 
-EXPORTED cudaError_t cudaEventSynchronize(cudaEvent_t event) { return with_event(event, wait_for_kernels); }
+EXPORTED cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return with_event(event, wait_for_kernels);
+}
 EXPORTED cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
 EXPORTED cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
     return call([&] {
         for (const cudaEvent_t event : {start, end}) {
-            if (!events.contains(event) || !event->recorded || event->flags & cudaEventDisableTiming)
+            if (!events.contains(event) || !event->recorded ||
+                event->flags & cudaEventDisableTiming)
                 return cudaErrorInvalidResourceHandle;
         }
-        *milliseconds = std::chrono::duration<float, std::milli>(*end->recorded - *start->recorded).count();
+        *milliseconds =
+            std::chrono::duration<float, std::milli>(*end->recorded - *start->recorded).count();
         return cudaSuccess;
     });
 }

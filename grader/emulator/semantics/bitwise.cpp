@@ -31,7 +31,8 @@ u32 field_size(u32 operand) {
 template <class T>
 T field_of(T a, u32 position, u32 length) {
     const T mask = low_bits<T>(length), field = shifted_right(a, position) & mask;
-    const bool is_negative = std::is_signed_v<T> && length && (shifted_right(field, length - 1) & 1);
+    const bool is_negative =
+        std::is_signed_v<T> && length && (shifted_right(field, length - 1) & 1);
     return is_negative ? field | ~mask : field;
 }
 
@@ -86,11 +87,14 @@ template <bool CLAMPS>
 Operation counted(Opcode& opcode) {
     static constexpr auto count = [](u32 n) { return CLAMPS ? std::min(n, 32u) : n & 31; };
     if (opcode.name == "bmsk")
-        return lanewise([](u32 a, u32 b) { return shifted_left(low_bits<u32>(count(b)), count(a)); });
+        return lanewise(
+            [](u32 a, u32 b) { return shifted_left(low_bits<u32>(count(b)), count(a)); });
     if (opcode.name == "szext")
-        return FOR_TYPES(ONLY(u32, s32), opcode.type, [](T a, u32 b) { return field_of(a, 0, count(b)); });
+        return FOR_TYPES(ONLY(u32, s32), opcode.type,
+                         [](T a, u32 b) { return field_of(a, 0, count(b)); });
     if (opcode.take("l"))
-        return lanewise([](u32 a, u32 b, u32 c) { return u32((u64(b) << 32 | a) << count(c) >> 32); });
+        return lanewise(
+            [](u32 a, u32 b, u32 c) { return u32((u64(b) << 32 | a) << count(c) >> 32); });
     if (!opcode.take("r")) return {};
     return lanewise([](u32 a, u32 b, u32 c) { return u32((u64(b) << 32 | a) >> count(c)); });
 }
@@ -122,8 +126,10 @@ Operation bitwise_operation(Opcode& opcode) {
                           (row & 1 ? c : ~c);
             return result;
         });
-    if (name == "shl") return FOR_TYPES(BIT_FIELDS, bits, [](T a, u32 b) { return shifted_left(a, b); });
-    if (name == "shr") return FOR_TYPES(INTEGERS, type, [](T a, u32 b) { return shifted_right(a, b); });
+    if (name == "shl")
+        return FOR_TYPES(BIT_FIELDS, bits, [](T a, u32 b) { return shifted_left(a, b); });
+    if (name == "shr")
+        return FOR_TYPES(INTEGERS, type, [](T a, u32 b) { return shifted_right(a, b); });
     if (name == "popc")
         return FOR_TYPES(ONLY(u32, u64), bits, [](T a) { return u32(std::popcount(a)); });
     if (name == "clz")
@@ -171,7 +177,8 @@ Operation joining() {
 
 // Zero stands for global memory, which is all that lies below the windows.
 Operation window_test() {
-    return lanewise([](u32 high, u32 window) { return u32((high < SHARED_WINDOW ? 0 : high) == window); });
+    return lanewise(
+        [](u32 high, u32 window) { return u32((high < SHARED_WINDOW ? 0 : high) == window); });
 }
 
 }  // namespace emulator

@@ -81,14 +81,16 @@ Exchange reduction(Combine) {
 }
 
 #define REDUCTION(types, type, ...) \
-    as_one_of<types>(type, []<class T>(T) { return reduction<T>([](T a, T b) { return __VA_ARGS__; }); })
+    as_one_of<types>(               \
+        type, []<class T>(T) { return reduction<T>([](T a, T b) { return __VA_ARGS__; }); })
 #define VOTE(...) exchanging<false>([](const Party& own) { return Outcome{__VA_ARGS__}; })
 
 Exchange synchronised_operation(Opcode& opcode) {
     const Type bits = bits_of(opcode.type);
     if (opcode.name == "shfl") {
         const int direction = opcode.take_any({"up", "down", "bfly", "idx"});
-        const Exchange all[] = {shuffle<UP>(), shuffle<DOWN>(), shuffle<BUTTERFLY>(), shuffle<INDEXED>()};
+        const Exchange all[] = {shuffle<UP>(), shuffle<DOWN>(), shuffle<BUTTERFLY>(),
+                                shuffle<INDEXED>()};
         return direction < 0 ? nullptr : all[direction];
     }
     if (opcode.name == "vote") {
@@ -103,7 +105,8 @@ Exchange synchronised_operation(Opcode& opcode) {
         });
     if (opcode.name == "match" && opcode.take("all"))
         return as_one_of<u32, u64>(bits, []<class T>(T) {
-            return VOTE(own.peers<T>() == own.members ? own.members : 0, own.peers<T>() == own.members);
+            return VOTE(own.peers<T>() == own.members ? own.members : 0,
+                        own.peers<T>() == own.members);
         });
     if (opcode.name != "redux") return nullptr;
     if (opcode.take("add")) return REDUCTION(u32, bits, a + b);

@@ -18,11 +18,13 @@ T clamped(From value) {
     if constexpr (std::is_floating_point_v<From>) {
         // Where PTX says 0 for a NaN, an H100 often gives the lowest signed value.
         if (value != value) return sizeof(From) == 8 || sizeof(T) == 8 ? T(1) << (BITS<T> - 1) : 0;
-        return value <= From(Limits::min()) ? Limits::min()
-               : value >= From(Limits::max()) ? Limits::max() : T(value);
+        return value <= From(Limits::min())   ? Limits::min()
+               : value >= From(Limits::max()) ? Limits::max()
+                                              : T(value);
     } else {
-        return std::cmp_less(value, Limits::min()) ? Limits::min()
-               : std::cmp_greater(value, Limits::max()) ? Limits::max() : T(value);
+        return std::cmp_less(value, Limits::min())      ? Limits::min()
+               : std::cmp_greater(value, Limits::max()) ? Limits::max()
+                                                        : T(value);
     }
 }
 
@@ -62,7 +64,8 @@ std::vector<Operation> to_float(Opcode& opcode) {
 }  // namespace
 
 Operation extension(Type from, int planes) {
-    if (planes == 1) return FOR_TYPES(ONLY(u8, s8, u16, s16, u32, s32), from, [](T a) { return a; });
+    if (planes == 1)
+        return FOR_TYPES(ONLY(u8, s8, u16, s16, u32, s32), from, [](T a) { return a; });
     return FOR_TYPES(ALL_INTEGERS, from, [](T a) { return u64(a); });
 }
 

@@ -61,16 +61,19 @@ Operation multiplication(Opcode& opcode, bool is_24) {
     const Type type = opcode.type;
     const int half = opcode.take_any({"lo", "hi", "wide"});
     if (is_24 && half == 0)
-        return FOR_TYPES(ONLY(u32, s32), type, [](T a, T b, u32 c) { return u32(product_24(a, b) + c); });
+        return FOR_TYPES(ONLY(u32, s32), type,
+                         [](T a, T b, u32 c) { return u32(product_24(a, b) + c); });
     if (is_24 && half == 1)
         return FOR_TYPES(ONLY(u32, s32), type,
                          [](T a, T b, u32 c) { return u32((product_24(a, b) >> 16) + c); });
     if (half == 0)
-        return FOR_TYPES(BIT_FIELDS, bits_of(type), [](T a, T b, T c) { return T(Word<T>(a) * b + c); });
+        return FOR_TYPES(BIT_FIELDS, bits_of(type),
+                         [](T a, T b, T c) { return T(Word<T>(a) * b + c); });
     if (half == 1 && opcode.take("sat"))
         return lanewise([](s32 a, s32 b, s32 c) { return saturated(s64(high_half(a, b)) + c); });
     if (half == 1)
-        return FOR_TYPES(INTEGERS, type, [](T a, T b, T c) { return T(Word<T>(high_half(a, b)) + c); });
+        return FOR_TYPES(INTEGERS, type,
+                         [](T a, T b, T c) { return T(Word<T>(high_half(a, b)) + c); });
     if (half != 2) return {};
     return FOR_TYPES(ONLY(u16, s16, u32, s32), type,
                      [](T a, T b, Word<Wide<T>> c) { return Word<Wide<T>>(Wide<T>(a) * b) + c; });
@@ -140,7 +143,8 @@ Operation integer_operation(Opcode& opcode) {
 
 Operation carried_sum(Type type, bool subtracts) {
     if (subtracts)
-        return FOR_TYPES(ONLY(u32, u64), bits_of(type), [](T a, T b, u32 c) { return T(a - b - c); });
+        return FOR_TYPES(ONLY(u32, u64), bits_of(type),
+                         [](T a, T b, u32 c) { return T(a - b - c); });
     return FOR_TYPES(ONLY(u32, u64), bits_of(type), [](T a, T b, u32 c) { return T(a + b + c); });
 }
 

@@ -23,15 +23,19 @@ template <class T>
 [[gnu::always_inline]] inline T get(const Plane* planes, int lane) {
     Word<T> word = planes[0].lane[lane];
     if constexpr (sizeof(T) == 8) word |= u64(planes[1].lane[lane]) << 32;
-    if constexpr (std::is_floating_point_v<T>) return std::bit_cast<T>(word);
-    else return T(word);
+    if constexpr (std::is_floating_point_v<T>)
+        return std::bit_cast<T>(word);
+    else
+        return T(word);
 }
 
 template <class T>
 [[gnu::always_inline]] inline void put(Plane* planes, int lane, T value) {
     Word<T> word;
-    if constexpr (std::is_floating_point_v<T>) word = std::bit_cast<Word<T>>(value);
-    else word = value;
+    if constexpr (std::is_floating_point_v<T>)
+        word = std::bit_cast<Word<T>>(value);
+    else
+        word = value;
     planes[0].lane[lane] = word;
     if constexpr (sizeof(T) == 8) planes[1].lane[lane] = word >> 32;
 }

@@ -33,7 +33,8 @@ struct Call {
 
     template <class T>
     void give(T result) const {
-        memcpy(host_place(warp, lane, Space::local, step.in[0], sizeof result), &result, sizeof result);
+        memcpy(host_place(warp, lane, Space::local, step.in[0], sizeof result), &result,
+               sizeof result);
     }
 
     std::string string(u64 address) const {
@@ -53,8 +54,10 @@ public:
         std::string text;
         for (size_t at = 0; at < format.size(); at++) {
             const size_t end = format[at] == '%' ? format.find_first_not_of(MODIFIERS, at + 1) : at;
-            if (end == at || end == format.npos) text += format[at];
-            else text += field(format.substr(at, end - at), format[end]), at = end;
+            if (end == at || end == format.npos)
+                text += format[at];
+            else
+                text += field(format.substr(at, end - at), format[end]), at = end;
         }
         return text;
     }
@@ -80,7 +83,8 @@ private:
         if (letter == 's') return formatted(format, call.string(take<u64>()).c_str());
         if (strchr("feEgGaA", letter)) return formatted(format, take<double>());
         if (!strchr("cdiouxXp", letter)) return spec;
-        return is_long || letter == 'p' ? formatted(format, take<u64>()) : formatted(format, take<u32>());
+        return is_long || letter == 'p' ? formatted(format, take<u64>())
+                                        : formatted(format, take<u32>());
     }
 };
 
@@ -95,13 +99,14 @@ void fail_assertion(const Call& call) {
     const auto text = [&](int i) { return call.string(call.argument<u64>(call.step.in[i])); };
     const Launch& launch = *call.warp.block->launch;
     const auto place = [](u64 index, Dimensions size) {
-        return formatted("[%lu,%lu,%lu]", index % size.x, index / size.x % size.y, index / size.x / size.y);
+        return formatted("[%lu,%lu,%lu]", index % size.x, index / size.x % size.y,
+                         index / size.x / size.y);
     };
-    device_errors += formatted(
-        "%s:%u: %s: block: %s, thread: %s Assertion `%s` failed.\n", text(1).c_str(),
-        call.argument<u32>(call.step.in[2]), text(3).c_str(),
-        place(call.warp.block->index, launch.grid).c_str(),
-        place(call.warp.index * LANES + call.lane, launch.block).c_str(), text(0).c_str());
+    device_errors += formatted("%s:%u: %s: block: %s, thread: %s Assertion `%s` failed.\n",
+                               text(1).c_str(), call.argument<u32>(call.step.in[2]),
+                               text(3).c_str(), place(call.warp.block->index, launch.grid).c_str(),
+                               place(call.warp.index * LANES + call.lane, launch.block).c_str(),
+                               text(0).c_str());
     throw Fault::assertion;
 }
 

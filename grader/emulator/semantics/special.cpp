@@ -14,11 +14,12 @@ struct Special {
     bool varies_by_block = false;
 };
 
-#define READS(...) [](const Warp& warp, [[maybe_unused]] u32 lane) -> u32 { \
-    [[maybe_unused]] const Launch& launch = *warp.block->launch;            \
-    [[maybe_unused]] const u32 thread = warp.index * LANES + lane;          \
-    return __VA_ARGS__;                                                     \
-}
+#define READS(...)                                                     \
+    [](const Warp& warp, [[maybe_unused]] u32 lane) -> u32 {           \
+        [[maybe_unused]] const Launch& launch = *warp.block->launch;   \
+        [[maybe_unused]] const u32 thread = warp.index * LANES + lane; \
+        return __VA_ARGS__;                                            \
+    }
 
 const Special SPECIALS[] = {
     {"%tid.x", READS(thread % launch.block.x)},

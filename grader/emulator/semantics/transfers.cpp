@@ -52,8 +52,8 @@ Transfer atomic(Update) {
     };
 }
 
-#define ATOMIC(types, type, ...)                                              \
-    as_one_of<types>(type, []<class T>(T) {                                   \
+#define ATOMIC(types, type, ...)                                                           \
+    as_one_of<types>(type, []<class T>(T) {                                                \
         return atomic<T>([](T old, T a, [[maybe_unused]] T b) { return T(__VA_ARGS__); }); \
     })
 
