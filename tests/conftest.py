@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from grader.scoring import score
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "submissions"
+APPTAINER_IMAGE = ROOT / "pargrade.sif"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -27,7 +29,15 @@ needs_docker = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(params=["bwrap", pytest.param("docker", marks=[needs_docker, pytest.mark.slow])])
+needs_apptainer = pytest.mark.skipif(
+    not (shutil.which("apptainer") and APPTAINER_IMAGE.exists()),
+    reason="Apptainer is not on PATH, or there is no pargrade.sif (.ci/run provides both)",
+)
+DOCKER = pytest.param("docker", marks=[needs_docker, pytest.mark.slow])
+APPTAINER = pytest.param("apptainer", marks=[needs_apptainer, pytest.mark.slow])
+
+
+@pytest.fixture(params=["bwrap", DOCKER, APPTAINER])
 def sandbox_name(request):
     return request.param
 
@@ -77,7 +87,8 @@ def brief_course(folder, assignment, keep, more=""):
         for name in names
         if name not in keep
     ]
-    return write_files(folder, {"brief.toml": "\n".join([more, *lines])}) / "brief.toml"
+    image = f'sandbox.apptainer_image = "{APPTAINER_IMAGE}"'
+    return write_files(folder, {"brief.toml": "\n".join([image, more, *lines])}) / "brief.toml"
 
 
 def graded(assignment, hand_in, keep, more="", sandbox="bwrap"):

@@ -47,7 +47,7 @@ def test_a_file_saved_on_windows(tmp_path):
         ("building.repairs.mine = { about = 'a', when = 'b' }", "`when` goes with an edit"),
         ("building.skipped_commands = ['../ssh']", "building.skipped_commands.0"),
         ("sections = 100", "sections: should be a table, not 100"),
-        ('sandbox.name = "none"', 'sandbox.name: must be "bwrap", "docker" or "user"'),
+        ('sandbox.name = "none"', 'sandbox.name: must be "bwrap", "docker", "apptainer" or "user"'),
         ('sandbox.toolchains = ["gcc"]', "sandbox.toolchains: gcc is not"),
         ("assignments.seive.limits.run.seconds = 1", "assignments.seive: unknown assignment (did"),
         (

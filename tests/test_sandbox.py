@@ -64,16 +64,23 @@ def test_links_and_pipes_are_not_collected(sandbox):
 
 def test_nothing_is_left_for_the_next_job(sandbox):
     shell(sandbox, "mkdir -p a/b; touch a/b/c ~/d /dev/shm/e; chmod 0 a/b a .; chmod 500 ~")
-    assert shell(sandbox, "find ~ /dev/shm -mindepth 1 | sort").stdout.split() == [
-        "/scratch/stdin",
-        "/scratch/work",
-    ]
+    left = shell(sandbox, "find ~ /dev/shm -mindepth 1 -printf '%P\\n'").stdout
+    assert set(left.split()) == {"stdin", "work"}
+
+
+def test_no_other_place_carries_a_word_to_the_next_job(sandbox):
+    pruned = " ".join(f"-path {each} -prune -o" for each in ("/proc", "/usr", "/opt"))
+    found = shell(sandbox, f"find / {pruned} -writable -type d,f -print").stdout.split()
+    places = [each for each in found if not each.startswith(("/scratch", "/dev/shm"))]
+    assert set(places) <= {"/dev", "/dev/mqueue"}  # Apptainer's, and the second also Docker's
+    shell(sandbox, "touch /dev/planted /dev/mqueue/planted; rm /dev/fd && echo planted >/dev/fd")
+    assert shell(sandbox, "find /dev -type f ! -name stdin").stdout == ""
 
 
 def test_the_user_is_unprivileged_and_the_system_read_only(sandbox):
     assert int(shell(sandbox, "id -u").stdout) > 0
     assert "CapEff:\t0000000000000000" in shell(sandbox, "cat /proc/self/status").stdout
-    for folder in ("/", "/usr", "/dev", "/etc", "/tmp"):
+    for folder in ("/", "/usr", "/etc", "/tmp"):
         assert not shell(sandbox, f"touch {folder}/planted").ok
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class SandboxName(StrEnum):
     BWRAP = "bwrap"
     DOCKER = "docker"
+    APPTAINER = "apptainer"
     USER = "user"
     NONE = "none"
 

@@ -1,6 +1,7 @@
 """Reading a course file, laying it over the defaults, and naming its mistakes."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -36,14 +37,16 @@ def parse_course(text: str, path: Path) -> Course:
         course = Course.model_validate(table | origin)
     except ValidationError as error:
         raise UsageError("\n".join(_explain(path, error, defaults))) from None
-    if course.sandbox.name not in ("bwrap", "docker", "user"):
-        raise mistake(path, "sandbox.name", 'must be "bwrap", "docker" or "user"')
+    if course.sandbox.name not in ("bwrap", "docker", "apptainer", "user"):
+        raise mistake(path, "sandbox.name", 'must be "bwrap", "docker", "apptainer" or "user"')
     for folder in course.sandbox.toolchains:
         if not folder.is_absolute():
             raise mistake(path, "sandbox.toolchains", f"{folder} is not an absolute path")
     if not course.timing.lock_folder.is_absolute():
         raise mistake(path, "timing.lock_folder", "must be an absolute path")
-    return course
+    image = course.path.parent / os.path.expanduser(course.sandbox.apptainer_image)
+    sandbox = course.sandbox.model_copy(update={"apptainer_image": image})
+    return course.model_copy(update={"sandbox": sandbox})
 
 
 def bundled_course() -> Course:

@@ -76,6 +76,7 @@ class Deadline(Table):
 class SandboxSettings(Table):
     name: str
     image: str
+    apptainer_image: Annotated[Path, Field(strict=False)] = Path("pargrade.sif")
     toolchains: list[Annotated[Path, Field(strict=False)]]
 
 

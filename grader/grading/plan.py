@@ -157,8 +157,8 @@ class Plan:
         with self.bench(ledger) as bench:
             failure = self.assignment.self_test(bench)
         if failure:
-            docker = self.course.sandbox.name == "docker"
-            remedy = "rebuild the image from the Dockerfile" if docker else self.assignment.remedy
+            image = self.course.sandbox.name in ("docker", "apptainer")
+            remedy = "rebuild the image from the Dockerfile" if image else self.assignment.remedy
             raise MachineError(
                 f"{self.assignment.toolchain} fails on a tiny test program. {failure.message}\n"
                 f"{failure.output or ''}\nTo mend it: {remedy}"

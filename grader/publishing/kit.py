@@ -112,7 +112,7 @@ def _public_course(course: Course, names: Sequence[str]) -> bytes:
     table = course.model_dump(exclude={"path", "text"}, exclude_none=True)
     defaults = bundled_course()
     table["assignments"] = {name: table["assignments"][name] for name in names}
-    table["sandbox"] = defaults.sandbox.model_dump(mode="json")
+    table["sandbox"] = defaults.sandbox.model_dump(mode="json", exclude={"apptainer_image"})
     table["timing"] |= {"against": "baseline", "lock_folder": str(defaults.timing.lock_folder)}
     return tomli_w.dumps(table).encode()
 

@@ -1,6 +1,7 @@
 """What each kind of sandbox provides: a way to start the agent and a pipe to it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -58,6 +59,7 @@ def agent_command(
     *,
     user: int | None = None,
     limit_processes: bool = False,
+    scratch: Sequence[str] = SCRATCH,
     host_scratch: str | None = None,
 ) -> list[str]:
     folder = resources.files("grader.sandbox.inside")
@@ -70,7 +72,7 @@ def agent_command(
         "user": user,
         "processes": spec.hard_processes if limit_processes else None,
         "file_bytes": spec.hard_disk_bytes,
-        "scratch": [host_scratch] if host_scratch else SCRATCH,
+        "scratch": [host_scratch] if host_scratch else scratch,
         "isolated": host_scratch is None,
         "gpu": spec.gpu,
     }

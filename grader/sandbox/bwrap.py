@@ -1,7 +1,6 @@
 """bubblewrap: this machine's toolchains, read-only, in new namespaces. It needs no daemon."""
 
 import os
-import re
 import secrets
 import shutil
 import subprocess
@@ -17,10 +16,7 @@ from grader.sandbox.backend import SCRATCH, TRANSIENT_USERS, Channel, Spec, agen
 from grader.sandbox.process import ProcessChannel
 
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib64")
-SYSTEM_FILES = (
-    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/openmpi"),
-    *("/sys/devices", "/sys/bus", "/sys/class", "/sys/module"),
-)
+SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/openmpi", *host.HARDWARE_FOLDERS)
 NAMESPACES = ("pid", "net", "ipc", "uts", "cgroup-try")
 NOBODY = "65534"
 
@@ -43,10 +39,7 @@ def start(spec: Spec) -> Channel:
         user = None
         argv += ["--unshare-user", "--uid", NOBODY, "--gid", NOBODY]
     argv += _mounts(spec, sized="--size" in _usage(bwrap))
-    # Older kernels would count all that this user runs outside the namespace too.
-    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
-    counted_apart = user is not None or kernel >= (5, 14)
-    argv += agent_command(sys.executable, spec, user=user, limit_processes=counted_apart)
+    argv += agent_command(sys.executable, spec, user=user, limit_processes=True)
     return ProcessChannel(argv, host.environment(spec))
 
 

@@ -106,7 +106,7 @@ def _options(spec: Spec) -> dict[str, Any]:
     memory = spec.ceiling.memory_bytes + len(SCRATCH) * spec.hard_disk_bytes + AGENT_MEMORY_BYTES
     gpus = [DeviceRequest(count=1, capabilities=[["gpu"]])] if spec.gpu else []
     return {
-        "entrypoint": agent_command("python3", spec),
+        "entrypoint": agent_command("python3", spec, scratch=(*SCRATCH, "/dev/mqueue")),
         "user": NOBODY,
         "hostname": "localhost",
         "network_mode": "none",

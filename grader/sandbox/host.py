@@ -9,6 +9,7 @@ from pathlib import Path
 from grader.sandbox.backend import Spec
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+HARDWARE_FOLDERS = ("/sys/devices", "/sys/bus", "/sys/class", "/sys/module")
 GPU_TOOLS = ("compute-sanitizer", "ncu")
 PASSED_VARIABLES = ("LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES")
 

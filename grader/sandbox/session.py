@@ -12,7 +12,13 @@ from grader.sandbox.backend import Channel, Spec
 from grader.sandbox.inside import wire
 from grader.sandbox.jobs import Binding, Ending, Files, Job, Outcome
 
-BACKENDS = {"bwrap": "bwrap", "docker": "docker", "user": "user", "none": "unconfined"}
+BACKENDS = {
+    "bwrap": "bwrap",
+    "docker": "docker",
+    "apptainer": "apptainer",
+    "user": "user",
+    "none": "unconfined",
+}
 WEAK_SANDBOXES = {
     "user": "Programs run as a separate user, without namespaces. They can reach the network, and "
     "any file that is open to all users.",

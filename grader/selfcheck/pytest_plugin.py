@@ -18,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pargrade", "checking a parallel-programming assignment")
     group.addoption("--grader-assignment", help="Default: as the folder's files suggest.")
     group.addoption("--grader-seed", type=int, default=0, help="Decides which cases are drawn.")
-    group.addoption("--grader-sandbox", choices=("bwrap", "docker", "user", "none"))
+    group.addoption("--grader-sandbox", choices=("bwrap", "docker", "apptainer", "user", "none"))
 
 
 @pytest.hookimpl(tryfirst=True)  # so that -k and --lf see these too

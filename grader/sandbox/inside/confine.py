@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import errno
 import os
+import re
 import resource
 import signal
 import struct
@@ -17,6 +18,7 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 SECCOMP_MODE_FILTER = 2
 STACK_BYTES = 8 << 20
+USER_MAP, ALL_USERS = "/proc/self/uid_map", ["0", "0", "4294967295"]  # outside any namespace
 
 LOAD_WORD, JUMP_IF_EQUAL, JUMP_IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
 ALLOW, RETURN_ERRNO = 0x7FFF0000, 0x00050000
@@ -53,7 +55,7 @@ def confine(settings: dict[str, Any]) -> Binder:
     with contextlib.suppress(ValueError):
         most = resource.getrlimit(resource.RLIMIT_STACK)[1]
         resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, most))
-    if settings["processes"]:
+    if settings["processes"] and (settings["user"] or _counted_apart()):
         resource.setrlimit(resource.RLIMIT_NPROC, (settings["processes"],) * 2)
     # If the machine runs out of memory, the kernel should end a program and not the grader.
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
@@ -71,6 +73,15 @@ def confine(settings: dict[str, Any]) -> Binder:
     binder = Binder(settings["cores"])
     _intercept_calls([*INTERCEPTED_CALLS.values(), *([] if settings["gpu"] else [MEMFD_CREATE])])
     return binder
+
+
+def _counted_apart() -> bool:
+    """If not, a limit on processes would count all that this user runs outside the sandbox too."""
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    if kernel < (5, 14) or not os.path.exists(USER_MAP):
+        return False
+    with open(USER_MAP) as users:
+        return users.read().split() != ALL_USERS
 
 
 def _intercept_calls(calls: list[tuple[tuple[int, int], int]]) -> None:

@@ -1,5 +1,6 @@
 """The only places that a program can write to. They are emptied between jobs."""
 
+import contextlib
 import os
 import stat
 import subprocess
@@ -10,19 +11,19 @@ PAGE_BYTES = 4096
 
 class Scratch:
     def __init__(self, roots: list[str], isolated: bool) -> None:
-        self.roots = roots
+        self.roots = [root for root in roots if os.access(root, os.W_OK)]
         self.isolated = isolated
         """If not, it is a folder among the machine's own, whose size is not known."""
         self.work = os.path.join(roots[0], "work")
+        self._fixtures = {root: _entries(root) for root in self.roots}
+        self._fixture_bytes = self._bytes()
 
     def wipe(self) -> None:
         for root in self.roots:
-            try:
-                _empty(root)
-            except (OSError, RecursionError):
-                # Locked or very deep folders, which these two tools can walk.
-                subprocess.run(["chmod", "-R", "u+rwx", root], stderr=subprocess.DEVNULL)
-                subprocess.run(["find", root, "-mindepth", "1", "-delete"], check=True)
+            with contextlib.suppress(PermissionError):  # then no program can have locked it
+                os.chmod(root, os.stat(root).st_mode | stat.S_IRWXU)
+            for path, _ in _entries(root) - self._fixtures[root]:
+                _remove(path)
 
     def put(self, files: dict[str, bytes]) -> None:
         os.makedirs(self.work, exist_ok=True)
@@ -62,6 +63,9 @@ class Scratch:
             return False
 
     def used_bytes(self) -> int:
+        return self._bytes() - self._fixture_bytes
+
+    def _bytes(self) -> int:
         used = 0
         for root in self.roots if self.isolated else []:
             usage = os.statvfs(root)
@@ -70,13 +74,29 @@ class Scratch:
         return used
 
 
-def _empty(folder: str) -> None:
+def _entries(folder: str) -> set[tuple[str, int]]:
+    return {(entry.path, entry.inode()) for entry in os.scandir(folder)}
+
+
+def _remove(path: str) -> None:
+    if not stat.S_ISDIR(os.lstat(path).st_mode):
+        os.unlink(path)
+        return
+    try:
+        _remove_folder(path)
+    except (OSError, RecursionError):
+        # Locked or very deep folders, which these two tools can walk.
+        subprocess.run(["chmod", "-R", "u+rwx", path], stderr=subprocess.DEVNULL)
+        subprocess.run(["find", path, "-delete"], check=True)
+
+
+def _remove_folder(folder: str) -> None:
     for entry in list(os.scandir(folder)):
         if entry.is_dir(follow_symlinks=False):
-            _empty(entry.path)
-            os.rmdir(entry.path)
+            _remove_folder(entry.path)
         else:
             os.unlink(entry.path)
+    os.rmdir(folder)
 
 
 def _take_file(path: str, most_bytes: int) -> bytes | None:

@@ -1,0 +1,58 @@
+"""Apptainer: the Docker image's toolchains, on a cluster that allows neither Docker nor root.
+
+Programs run under the grader's own user id, so all depends on what is mounted.
+"""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from grader.errors import MachineError
+from grader.sandbox import host
+from grader.sandbox.backend import TRANSIENT_USERS, Channel, Spec, agent_command
+from grader.sandbox.process import ProcessChannel
+
+PROGRAMS = ("apptainer", "singularity")
+# A site's own mounts hold homes and course storage, and its /sys the user's control groups.
+NOT_MOUNTED = ("home", "cwd", "tmp", "hostfs", "bind-paths", "devpts", "sys")
+# Apptainer writes these for the user, so a program could keep an answer in them.
+MASKED = ("/etc/passwd", "/etc/group", "/etc/hostname", "/etc/resolv.conf")
+# Its other scratch folders share 64 MB, or lie on the machine's disk. It leaves /dev writable.
+SCRATCH = ("/dev/shm", "/dev/mqueue", "/dev")
+# Its other variables could add mounts.
+PASSED_VARIABLES = (
+    *("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH"),
+    *("APPTAINER_TMPDIR", "APPTAINER_CACHEDIR", "APPTAINER_CONFIGDIR"),
+)
+
+
+def start(spec: Spec) -> Channel:
+    image = require_image(spec.settings.apptainer_image)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if program is None:
+        raise MachineError("Apptainer is not on PATH. A cluster may need `module load apptainer`.")
+    argv = [program, "--quiet", "exec", "--containall", "--no-init", "--no-eval", "--pwd", "/"]
+    argv += ["--net", "--network", "none", "--hostname", "localhost"]
+    argv += ["--no-mount", ",".join(NOT_MOUNTED)]
+    binds = {folder: folder for folder in host.HARDWARE_FOLDERS if Path(folder).is_dir()}
+    for inside, outside in (binds | dict.fromkeys(MASKED, os.devnull)).items():
+        argv += ["--bind", f"{outside}:{inside}:ro"]
+    variables = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+    if spec.gpu:
+        argv.append("--nv")
+        # It shows every GPU of the node, and this is how Slurm names ours.
+        if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+            variables["APPTAINERENV_CUDA_VISIBLE_DEVICES"] = visible
+    user = None if os.geteuid() else secrets.choice(TRANSIENT_USERS)
+    agent = agent_command("python3", spec, user=user, limit_processes=True, scratch=SCRATCH)
+    return ProcessChannel([*argv, str(image), *agent], variables)
+
+
+def require_image(image: Path) -> Path:
+    if not image.exists():
+        raise MachineError(
+            f"There is no image {image}. Where Docker has ours, make it with `apptainer build "
+            "pargrade.sif docker-daemon:pargrade:latest`. Or set sandbox.apptainer_image."
+        )
+    return image
