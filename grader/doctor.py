@@ -16,6 +16,7 @@ from grader.text import counted
 
 GPU_REMEDIES = {
     "docker": "Install an NVIDIA driver (580 or later) and the NVIDIA Container Toolkit.",
+    "apptainer": "Use a node with a GPU. `--executor slurm` asks for one.",
     "bwrap": "Install an NVIDIA driver (580 or later), and see that `nvidia-smi` works.",
 }
 
@@ -68,7 +69,7 @@ def _assignment(course: Course, name: str) -> Iterator[Finding]:
         yield Finding(name, "limited", f"the marks for a rule will be pending. {missing}")
     if problem := _timing_problem(plan):
         yield Finding(name, "broken", f"It cannot be timed. {problem}")
-    wanted = max((each.cores for each in plan.settings.enabled_benchmarks.values()), default=0)
+    wanted = plan.settings.timed_cores
     if wanted > len(plan.cores):
         cores = counted(len(plan.cores), "core")
         yield Finding(name, "limited", f"performance is provisional on {cores}; it takes {wanted}")

@@ -14,6 +14,23 @@ State = Literal["final", "provisional", "pending"]
 SECTIONS = ("correctness", "performance", "documentation")
 
 
+class Machine(Stored):
+    sandbox: str
+    processor: str
+    cores: int
+    gpu: str | None
+    emulated: bool = False
+    """There was no GPU, and kernels ran on the CPU."""
+    toolchain: list[str] = []
+    node: str | None = None
+    allocation: str | None = None
+    """On a cluster: the node's name, and what Slurm was asked for."""
+
+    @property
+    def hardware(self) -> str:
+        return " with ".join(filter(None, (self.processor, self.gpu)))
+
+
 class Failure(Stored):
     """What went wrong in one build or run."""
 
@@ -74,6 +91,8 @@ class CheckResult(Stored):
     """The check that was charged for this failure, so that this one keeps its marks."""
     rivals: list[str] = []
     """The files between which a TA must choose."""
+    machine: Machine | None = None
+    """Of a timed step, and of a check that was repeated elsewhere than the others."""
 
     @property
     def is_timing(self) -> bool:
@@ -114,6 +133,7 @@ class BenchmarkResult(Stored):
     """The program's own times for those parts, in its own words."""
     bandwidth_share: float | None = None
     remark: str | None = None
+    machine: Machine | None = None
 
 
 class ScalingPoint(Stored):
@@ -137,6 +157,7 @@ class Scaling(Stored):
     """In bytes a second, read and written."""
     cut_short: list[str] = []
     """Why a program lacks some of its points."""
+    machine: Machine | None = None
 
 
 class Untimed(Stored):
@@ -171,7 +192,7 @@ class Repair(Stored):
 
 
 class Keys(Stored):
-    """Hashes of all, besides the hand-in, that decides what is found."""
+    """Hashes of all, besides the hand-in and the machine, that decides what is found."""
 
     checks: str
     each: dict[str, str] = {}
@@ -199,16 +220,6 @@ class Preparation(Stored):
     flags: list[Flag] = []
 
 
-class Machine(Stored):
-    sandbox: str
-    processor: str
-    cores: int
-    gpu: str | None
-    emulated: bool = False
-    """There was no GPU, and kernels ran on the CPU."""
-    toolchain: list[str] = []
-
-
 class Cost(Stored):
     wall_seconds: float = 0.0
     program_seconds: float = 0.0
@@ -232,6 +243,7 @@ class Findings(Stored):
     preparation: Preparation = Preparation()
     graded_at: datetime
     machine: Machine
+    """Where it was checked."""
     checks: list[CheckResult]
     inapplicable: list[str] = []
     """Rules that do not apply to its language, or to a GPU. The others share their points."""
@@ -249,6 +261,12 @@ class Findings(Stored):
     @property
     def subject(self) -> str:
         return self.code_sha256 or self.sha256 or ""
+
+    @property
+    def timed_on(self) -> list[Machine]:
+        steps = [check.machine for check in self.checks if check.is_timing]
+        machines = [each for each in [*(b.machine for b in self.benchmarks), *steps] if each]
+        return [each for at, each in enumerate(machines) if each not in machines[:at]]
 
 
 class Score(Stored):

@@ -23,6 +23,11 @@ pytestmark = pytest.mark.slow
 
 STUDENTS = ("flat", "dropped-remainder", "does-not-compile", "empty-partition")
 KEEP = ["uneven-split", "fewer-elements-than-threads"]
+SMALL_TIMING = (
+    "timing = { seconds = 0.1, seconds_in_doubt = 0.1 }\n"
+    "assignments.prefix-sum.scaling.enabled = false\n"
+    "assignments.prefix-sum.benchmarks.scan.size = %d\n"
+)
 
 
 class Batch:
@@ -93,16 +98,11 @@ def test_a_new_compiler_is_a_change(tmp_path):
 
 
 def test_timing_is_added_and_repeated_without_checking_again(tmp_path):
-    small = (
-        "timing = { seconds = 0.1, seconds_in_doubt = 0.1 }\n"
-        "assignments.prefix-sum.scaling.enabled = false\n"
-        "assignments.prefix-sum.benchmarks.scan.size = %d\n"
-    )
-    batch = Batch(tmp_path, 1, small % 2**20)
+    batch = Batch(tmp_path, 1, SMALL_TIMING % 2**20)
     batch.grade()
     assert batch.grade(timed=True) == ["timing s00"]
     assert batch.grade() == batch.grade(timed=True) == []
-    batch.configure(small % 2**21)
+    batch.configure(SMALL_TIMING % 2**21)
     assert batch.grade(timed=True) == ["timing s00"]
     assert [each["size"] for each in batch.record("s00")["benchmarks"]] == [2**21]
 

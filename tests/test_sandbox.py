@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from conftest import ROOT, needs_docker, write_files
+from conftest import ROOT, needs_apptainer, needs_docker, write_files
 
 from grader.course import Limits
 from grader.errors import MachineError
@@ -41,8 +41,8 @@ def running(marker):
     return [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])]
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.05)
     return condition()
@@ -70,11 +70,12 @@ def test_nothing_is_left_for_the_next_job(sandbox):
 
 def test_no_other_place_carries_a_word_to_the_next_job(sandbox):
     pruned = " ".join(f"-path {each} -prune -o" for each in ("/proc", "/usr", "/opt"))
-    found = shell(sandbox, f"find / {pruned} -writable -type d,f -print").stdout.split()
+    no_device = "-exec test ! -c {} ';'"
+    found = shell(sandbox, f"find / {pruned} -writable ! -type l {no_device} -print").stdout.split()
     places = [each for each in found if not each.startswith(("/scratch", "/dev/shm"))]
-    assert set(places) <= {"/dev", "/dev/mqueue"}  # Apptainer's, and the second also Docker's
+    assert set(places) <= {"/dev", "/dev/mqueue", "/dev/pts"}  # the last takes no files
     shell(sandbox, "touch /dev/planted /dev/mqueue/planted; rm /dev/fd && echo planted >/dev/fd")
-    assert shell(sandbox, "find /dev -type f ! -name stdin").stdout == ""
+    assert shell(sandbox, "find /dev -name planted -o -name fd -type f").stdout == ""
 
 
 def test_the_user_is_unprivileged_and_the_system_read_only(sandbox):
@@ -104,6 +105,18 @@ def test_the_graders_environment_stays_outside(spec, monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "hunter2")
     with Sandbox(spec) as sandbox:
         assert "hunter2" not in shell(sandbox, "env").stdout
+
+
+@needs_apptainer
+def test_apptainer_mounts_nothing_of_the_users(course, tmp_path, monkeypatch):
+    """.ci/run's Apptainer also has a site's mounts: all of /tmp, and every file system."""
+    secret = write_files(tmp_path, {"home/secret": "seed"}) / "home/secret"
+    monkeypatch.chdir(secret.parent)
+    for name in ("HOME", "APPTAINER_BIND", "APPTAINER_HOME", "SINGULARITY_BINDPATH"):
+        monkeypatch.setenv(name, str(secret.parent))
+    with Sandbox(Spec(course.with_sandbox("apptainer").sandbox, LIMITS, (0,))) as sandbox:
+        assert shell(sandbox, f"cat {secret} secret ~/secret").stdout == ""
+        assert str(tmp_path) not in shell(sandbox, "cat /proc/self/mountinfo").stdout
 
 
 def test_there_is_no_network(sandbox):

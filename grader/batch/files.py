@@ -52,15 +52,18 @@ def write_folder(path: Path, files: Mapping[str, bytes]) -> None:
 
 
 @contextmanager
-def held_alone(folder: Path) -> Iterator[None]:
-    """Waits for any other grader in the folder, and clears away a killed one's drafts."""
+def held_alone(folder: Path, shared: str) -> Iterator[None]:
+    """Waits for any other grader in the folder, and clears away a killed one's drafts.
+
+    In the subfolder `shared`, others may be writing all the same.
+    """
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         lock = os.open(folder / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         with _writing(folder):
             if _locked(lock, folder):
-                for draft in list(folder.rglob(DRAFTS)):
+                for draft in set(folder.rglob(DRAFTS)) - set((folder / shared).rglob(DRAFTS)):
                     shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
         yield
     finally:

@@ -15,10 +15,16 @@ def rechecked(
     """Benchmarks are only cleared, so that they are due."""
     results = {check.id: check for check in earlier.checks}
     programs = plan.assignment.programs
+    place = {"machine": None if plan.machine == earlier.machine else plan.machine}
     for count in range(1, len(programs) + 1):  # a rule may compare one with those before it
-        results |= _fresh_results(plan, replace(hand_in, programs=programs[:count]), results, just)
+        fresh = _fresh_results(plan, replace(hand_in, programs=programs[:count]), results, just)
+        results |= {name: check.model_copy(update=place) for name, check in fresh.items()}
     unjudged = {name for name in just if name in plan.settings.rules and name not in results}
-    untimed = untimed_after(plan, [check for check in results.values() if not check.is_timing])
+    checks = [check for check in results.values() if not check.is_timing]
+    # What was timed on a GPU stays, even if there is none here.
+    timed = {each.id for each in earlier.benchmarks} - set(just)
+    untimed = untimed_after(plan, checks, plan.emulates)
+    untimed = [each for each in untimed if each.blocked_by or each.id not in timed]
     closed = {each.id for each in untimed}
     steps = {f"timed-{name}" for name in (*just, *closed)}
     # What a failed check held back is due once that check passes.

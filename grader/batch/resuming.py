@@ -10,12 +10,14 @@ from pydantic import BaseModel
 
 import grader
 import reference
+from grader.batch.site import Site
 from grader.documentation import gather_evidence
 from grader.errors import MachineError
 from grader.grading import Plan
 from grader.grading.check_pass import read_hand_in, untimed_after
 from grader.intake import HandIn, HandInError, hand_in_hash
 from grader.results import CheckResult, Findings, Keys
+from grader.sandbox import WEAK_SANDBOXES
 
 # Scoring reads these afresh, and nothing that is measured depends on them.
 SCORING_ONLY = {"weight", "deduct", "full_marks", "no_marks", "noisy", "neighbours"}
@@ -28,27 +30,29 @@ NOT_MEASURING = (
 
 
 def keys_of(plan: Plan) -> Keys:
-    course, settings, machine = plan.course, plan.settings, plan.machine
+    course, settings = plan.course, plan.settings
+    # A program may have reached past a weak sandbox, so its results never join those of another.
+    weak = course.sandbox.name if course.sandbox.name in WEAK_SANDBOXES else None
     checks = _hash(
         _own_code(plan.assignment.materials.folder),
-        [plan.seed, machine.sandbox, machine.gpu, machine.toolchain],
+        [plan.seed, weak],
         *(course.hand_ins, course.building, course.checking, settings.limits),
         plan.emulation,
     )
     each = {n: _hash(s)[:8] for n, s in (settings.enabled_checks | settings.enabled_rules).items()}
     scored = {name: bool(each.weight) for name, each in settings.enabled_benchmarks.items()}
     timing = _hash(
-        [checks, machine.processor, machine.cores, scored],
+        [checks, scored],
         *(course.timing, settings.enabled_benchmarks, settings.scaling),
     )
     return Keys(checks=checks, each=each, timing=timing)
 
 
 def still_valid(
-    plan: Plan, hand_in: HandIn, earlier: Findings, keys: Keys, timed: bool
+    plan: Plan, hand_in: HandIn, earlier: Findings, keys: Keys, site: Site, timed: bool
 ) -> Findings | None:
     """The earlier findings, without their timing if that is due again. None if all is due."""
-    if earlier.keys is None or _unfinished(earlier):
+    if earlier.keys is None or not earlier.checks or site.should_check_again(plan, earlier):
         return None
     if (earlier.keys.checks, earlier.keys.each) != (keys.checks, keys.each):
         return None
@@ -61,10 +65,12 @@ def still_valid(
     checks = [_reproducible(plan, hand_in, check) for check in earlier.checks]
     place = {"hand_in": hand_in.shown_path, "preparation": hand_in.preparation}
     findings = earlier.model_copy(update={**news, **place, "checks": checks})
-    if not earlier.fault and (not timed or earlier.keys.timing == keys.timing):
+    outdated = earlier.keys.timing != keys.timing or site.should_time_again(plan, earlier)
+    if not (earlier.fault or (timed and outdated and not (plan.no_gpu and earlier.timed_on))):
         return findings
     checks = [check for check in checks if not check.is_timing]
-    fresh: dict[str, object] = {"benchmarks": [], "untimed": untimed_after(plan, checks)}
+    untimed = untimed_after(plan, checks, earlier.machine.emulated)
+    fresh: dict[str, object] = {"benchmarks": [], "untimed": untimed}
     return findings.model_copy(
         update=fresh | {"checks": checks, "scaling": None, "fault": None, "keys": keys}
     )
@@ -83,13 +89,6 @@ def _beside_the_code(plan: Plan, hand_in: HandIn, earlier: Findings) -> dict[str
     deliverables, warnings = plan.assignment.deliverables, earlier.documentation.warnings
     evidence = gather_evidence(submission.files, deliverables, warnings)
     return {"sha256": submission.sha256, "documentation": evidence}
-
-
-def _unfinished(findings: Findings) -> bool:
-    """The grader failed, or a rule lacked a tool that may have been installed since."""
-    ran = {check.program for check in findings.checks if check.cases_run}
-    pending = (c for c in findings.checks if c.is_pending)
-    return not findings.checks or any(check.program in ran for check in pending)
 
 
 def _reproducible(plan: Plan, hand_in: HandIn, check: CheckResult) -> CheckResult:

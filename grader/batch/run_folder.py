@@ -17,9 +17,10 @@ from grader.results import Record
 from grader.stored import Stored
 
 RUN_FILE, CLASS_FILE, MARKS_FILE = "run.json", "class.json", "marks.json"
+SPOOL = "slurm"
 OWN_NAMES = (
     *(RUN_FILE, CLASS_FILE, MARKS_FILE, "grades.csv"),
-    *("hand-ins", "results", "feedback", "failures", "report", "marking"),
+    *("hand-ins", "results", "feedback", "failures", "report", "marking", SPOOL),
 )
 StoredT = TypeVar("StoredT", bound=Stored)
 
@@ -39,7 +40,7 @@ class RunFolder:
     def open(cls, path: Path) -> Iterator[Self]:
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file, and the run needs a folder.")
-        with held_alone(path):
+        with held_alone(path, shared=SPOOL):
             yield cls(path)
 
     def assignment(self) -> str | None:

@@ -19,6 +19,8 @@ def grade(
     seed: options.Seed = None,
     sandbox: options.Sandbox = None,
     jobs: options.Jobs = None,
+    executor: runs.Executor = runs.ExecutorName.LOCAL,
+    detach: runs.Detach = False,
     only: options.Only = None,
     again: Annotated[
         bool, typer.Option("--again", help="Grade even what has not changed.")
@@ -40,6 +42,7 @@ def grade(
         )
     if layout and layout not in LAYOUTS:
         raise UsageError(f"--layout is one of {', '.join(LAYOUTS)}.")
+    runs.check_executor(executor, detach, jobs)
     load_assignment(assignment)
     course, people = options.chosen_course(config, None), runs.chosen_roster(roster)
     with open_download(batch, roster) as download, Gradebook.open(out, course, assignment) as book:
@@ -51,7 +54,7 @@ def grade(
         book.refresh()
         everyone = list(book.students.by_id.values())
         students = [book.students.find(id) for id in only] if only else everyone
-        runs.grade_students(
+        finished = runs.grade_students(
             book,
             students,
             sandbox,
@@ -60,7 +63,11 @@ def grade(
             jobs=jobs,
             timed=not no_perf,
             again=again,
+            executor=executor,
+            detach=detach,
         )
+        if not finished:
+            return
         options.out.print(batch_table(assignment, [book.rows[each.id] for each in students]))
         if changes := changes_table({n: r for n, r in before.items() if r.sections}, book.rows):
             options.out.print(changes)

@@ -121,8 +121,9 @@ def plan_for(
     sandbox: SandboxName | None,
     private: Sequence[Path],
     config: Path | None,
+    here: bool = True,
 ) -> "Plan":
-    from grader.grading import make_plan
+    from grader.grading import portable_plan
     from grader.sandbox import WEAK_SANDBOXES
 
     course = course.with_sandbox(sandbox.value) if sandbox else course
@@ -131,4 +132,5 @@ def plan_for(
     # A reproducer that is passed on must never switch its reader's sandbox off.
     options = ["--sandbox", sandbox.value] if sandbox and sandbox != SandboxName.NONE else []
     options += ["--config", str(config.absolute())] if config else []
-    return make_plan(course, assignment, PUBLIC_SEED, private, options)
+    plan = portable_plan(course, assignment, PUBLIC_SEED, private, options)
+    return plan.on_this_machine() if here else plan

@@ -4,10 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    Task,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 from grader.cli.options import err
-from grader.text import counted
+from grader.text import counted, printable
 
 if TYPE_CHECKING:
     from grader.results import Record
@@ -24,15 +31,25 @@ class BatchProgress:
             kept = f"Unchanged since the last run: {counted(finished, 'result')}{untimed}."
             err.print(f"{kept} --again grades them anew.", soft_wrap=True)
 
-    def begin(self, stage: str, count: int) -> None:
-        self._bars.add_task(stage, total=count)
+    def expect(self, stage: str, count: int) -> None:
+        if task := self._task(stage):
+            self._bars.update(task.id, total=(task.total or 0) + count)
+        else:
+            self._bars.add_task(stage, total=count)
 
-    def advance(self, record: "Record") -> None:
-        task = self._bars.tasks[-1]
+    def advance(self, stage: str, record: "Record") -> None:
+        task = self._task(stage)
+        assert task is not None
         self._bars.advance(task.id)
         if self._log:
-            line = f"{task.description} {task.completed:g}/{task.total:g}: {record.student}"
+            line = f"{stage} {task.completed:g}/{task.total:g}: {record.student}"
             err.print(line, soft_wrap=True)
+
+    def say(self, news: str) -> None:
+        err.print(printable(news), soft_wrap=True)
+
+    def _task(self, stage: str) -> Task | None:
+        return next((each for each in self._bars.tasks if each.description == stage), None)
 
 
 @contextmanager

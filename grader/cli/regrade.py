@@ -18,6 +18,8 @@ def regrade(
     no_perf: options.NoPerf = False,
     sandbox: options.Sandbox = None,
     jobs: options.Jobs = None,
+    executor: runs.Executor = runs.ExecutorName.LOCAL,
+    detach: runs.Detach = False,
     config: runs.RunConfig = None,
     reason: runs.Reason = "",
     author: runs.Author = None,
@@ -26,6 +28,7 @@ def regrade(
     from grader.course import suggestion
     from grader.gradebook import Gradebook
 
+    runs.check_executor(executor, detach, jobs)
     with Gradebook.open(run) as book:
         before, seed = book.stored_rows(), book.folder.seed(book.register.assignment, None)
         runs.reload_course(book, config)
@@ -50,8 +53,9 @@ def regrade(
             if each.uploads
         )
         book.refresh()
-        sandbox = runs.sandbox_of(book, sandbox)
-        runs.grade_students(
+        if executor == runs.ExecutorName.LOCAL:
+            sandbox = runs.sandbox_of(book, sandbox)
+        finished = runs.grade_students(
             book,
             students,
             sandbox,
@@ -60,9 +64,12 @@ def regrade(
             timed=not no_perf,
             again=not just,
             just=just,
+            executor=executor,
+            detach=detach,
         )
         runs.show_changes(before, book.rows)
-        runs.raise_faults(book, students)
+        if finished:
+            runs.raise_faults(book, students)
 
 
 def rescore(

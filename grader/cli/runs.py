@@ -4,6 +4,7 @@ import getpass
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,16 @@ if TYPE_CHECKING:
     from grader.gradebook.rows import Row
     from grader.gradebook.students import Student
 
+
+class ExecutorName(StrEnum):
+    LOCAL = "local"
+    SLURM = "slurm"
+
+
+Executor = Annotated[ExecutorName, typer.Option(help="Grade on this machine, or as Slurm jobs.")]
+Detach = Annotated[
+    bool, typer.Option("--detach", help="Submit the jobs, collect what is done, and do not wait.")
+]
 RunArgument = Annotated[Path, typer.Argument(help="The run folder.", metavar="RUN")]
 RosterFile = Annotated[
     Path | None, typer.Option("--roster", help="A CSV of the class, such as the LMS's grade sheet.")
@@ -70,34 +81,67 @@ def grade_students(
     timed: bool = True,
     again: bool = False,
     just: Collection[str] = (),
-) -> None:
+    executor: ExecutorName = ExecutorName.LOCAL,
+    detach: bool = False,
+) -> bool:
+    """False if jobs are left in the queue."""
     from grader.batch import grade_batch
     from grader.course import is_bundled
 
     config = None if is_bundled(book.course.path) else book.course.path
-    plan = options.plan_for(
-        book.course, book.register.assignment, sandbox, [*private, book.path], config
-    )
+    course, name, here = book.course, book.register.assignment, executor == ExecutorName.LOCAL
+    if not here:
+        if not book.settings.slurm:
+            raise UsageError(f"{course.path} has no [slurm] table.")
+        course = course.with_sandbox(book.settings.slurm.sandbox)
+    plan = options.plan_for(course, name, sandbox, [*private, book.path], config, here)
+    finished = True
     plan, hand_ins = replace(plan, seed=seed, sweeps_reference=True), book.hand_ins(students)
     try:
         with progress() as observer:
-            grade_batch(
-                plan, hand_ins, observer, book, jobs=jobs, timed=timed, again=again, just=just
-            )
+            if here:
+                grade_batch(
+                    plan, hand_ins, observer, book, jobs=jobs, timed=timed, again=again, just=just
+                )
+            else:
+                from grader.batch.slurm import grade_on_slurm
+
+                finished = grade_on_slurm(
+                    *(plan, hand_ins, observer, book, book.path),
+                    timed=timed,
+                    again=again,
+                    just=just,
+                    detach=detach,
+                )
     except (KeyboardInterrupt, MachineError):
         stored = f"{book.path} holds {counted(len(book.folder.graded()), 'result')}"
-        then = "Some are from earlier runs." if again or just else "The same command goes on."
+        anew = here and (again or just)
+        then = "Some are from earlier runs." if anew else "The same command goes on."
         options.err.print(f"Stopped early: {stored}. {then}", soft_wrap=True)
         with suppress(MachineError):
             book.publish()
         raise
     book.publish()
+    if not finished:
+        options.out.print(
+            "The same command collects the results, and without --detach waits for them.",
+            soft_wrap=True,
+        )
+    return finished
+
+
+def check_executor(executor: ExecutorName, detach: bool, jobs: int | None) -> None:
+    if detach and executor == ExecutorName.LOCAL:
+        raise UsageError("--detach goes with --executor slurm.")
+    if jobs and executor == ExecutorName.SLURM:
+        raise UsageError("--jobs is for this machine. On a cluster, set slurm.checking.jobs.")
 
 
 def sandbox_of(book: "Gradebook", given: options.SandboxName | None) -> options.SandboxName | None:
-    """The one that graded the run, unless that was none at all."""
+    """The one that graded the run, unless that was none at all, or on a cluster."""
     records = filter(None, map(book.folder.record, sorted(book.folder.graded())[:1]))
-    used = next((options.SandboxName(each.machine.sandbox) for each in records), None)
+    machines = (each.machine for each in records if not each.machine.allocation)
+    used = next((options.SandboxName(each.sandbox) for each in machines), None)
     differs = used not in (options.SandboxName.NONE, book.course.sandbox.name)
     return given or (used if differs else None)
 

@@ -9,6 +9,7 @@ from grader.course.loading import (
     suggestion,
 )
 from grader.course.settings import (
+    Allocation,
     AssignmentSettings,
     BenchmarkSettings,
     Building,
@@ -25,12 +26,14 @@ from grader.course.settings import (
     RuleSettings,
     SandboxSettings,
     ScalingSettings,
+    Slurm,
     StageLimits,
     Table,
     Timing,
 )
 
 __all__ = [
+    "Allocation",
     "AssignmentSettings",
     "BenchmarkSettings",
     "Building",
@@ -47,6 +50,7 @@ __all__ = [
     "RuleSettings",
     "SandboxSettings",
     "ScalingSettings",
+    "Slurm",
     "StageLimits",
     "Table",
     "Timing",

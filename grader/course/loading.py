@@ -15,7 +15,7 @@ from grader.errors import UsageError
 FILE_NAME = "grader.toml"
 MAX_FILE_BYTES = 1 << 20
 # An assignment's own tables of these names are laid over the top-level ones.
-SHARED = ("sections", "limits", "rubric", "deadline")
+SHARED = ("sections", "limits", "rubric", "deadline", "slurm")
 
 
 def load_course(path: Path | None = None) -> Course:

@@ -25,6 +25,29 @@ def _is_zone(name: str) -> str:
     return name
 
 
+def _is_one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("should be one line of plain text")
+    return text
+
+
+def _suit_sbatch(options: dict[str, bool | int | str]) -> dict[str, bool | int | str]:
+    for name, value in options.items():
+        if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name):
+            raise ValueError(f"{name!r} should be a long option of sbatch, without its `--`")
+        if name in OWN_SBATCH_OPTIONS:
+            raise ValueError(f"the grader sets {name} itself")
+        _is_one_line(str(value))
+    return options
+
+
+OWN_SBATCH_OPTIONS = {
+    *("array", "dependency", "job-name", "output", "error", "signal", "chdir", "wrap", "wait"),
+    *("nodes", "ntasks", "cpus-per-task", "time", "cluster", "clusters", "parsable"),
+}
+
+OneLine = Annotated[str, AfterValidator(_is_one_line)]
+SbatchOptions = Annotated[dict[str, bool | int | str], AfterValidator(_suit_sbatch)]
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
@@ -186,6 +209,30 @@ class Timing(Table):
         return self
 
 
+class Allocation(Table):
+    """What each of a pass's jobs asks for."""
+
+    partition: OneLine | None = None
+    cores: Count | None = None
+    exclusive: bool
+    minutes: Annotated[int, Field(ge=3)]  # Slurm's warning may come two before the end
+    jobs: Count
+    hand_ins: Count
+    options: SbatchOptions = Field(default_factory=dict)
+
+
+class Slurm(Table):
+    sandbox: Literal["apptainer", "bwrap", "docker"]
+    partition: OneLine | None = None
+    account: OneLine | None = None
+    gpus: Annotated[int, Field(ge=0)] | None = None
+    retries: Annotated[int, Field(ge=0)]
+    poll_seconds: Positive
+    options: SbatchOptions = Field(default_factory=dict)
+    checking: Allocation
+    timing: Allocation
+
+
 class CheckSettings(Table):
     kind: Literal["core", "edge"]
     weight: Weight
@@ -240,6 +287,7 @@ class AssignmentSettings(Table):
     rules: dict[str, RuleSettings] = Field(default_factory=dict)
     benchmarks: dict[str, BenchmarkSettings] = Field(default_factory=dict)
     scaling: ScalingSettings | None = None
+    slurm: Slurm | None = None
 
     @property
     def enabled_checks(self) -> dict[str, CheckSettings]:
@@ -256,6 +304,10 @@ class AssignmentSettings(Table):
     @property
     def enabled_rubric(self) -> dict[str, RubricItem]:
         return {name: item for name, item in self.rubric.items() if item.enabled and item.weight}
+
+    @property
+    def timed_cores(self) -> int:
+        return max((each.cores for each in self.enabled_benchmarks.values()), default=1)
 
     def is_core(self, check: str) -> bool:
         found = self.enabled_checks.get(check) or self.enabled_rules.get(check)
@@ -287,6 +339,8 @@ class Course(Table):
     checking: Checking
     emulation: Emulation
     timing: Timing
+    slurm: Slurm | None = None
+    """The students' kit has none."""
     assignments: dict[str, AssignmentSettings]
     path: Path
     text: str

@@ -16,7 +16,7 @@ from grader.gradebook.collecting import collected
 from grader.gradebook.marking import Marker
 from grader.gradebook.register import MarkLog, Register
 from grader.gradebook.roster import Roster, enrolled, with_times
-from grader.gradebook.rows import Row, is_current, row_of
+from grader.gradebook.rows import Row, is_current, row_of, with_hardware_needs
 from grader.gradebook.students import Student, Students
 from grader.intake import HandIn
 from grader.marks import Mark
@@ -82,6 +82,7 @@ class Gradebook:
             id: row_of(student, self.folder.record(id), self.settings)
             for id, student in self.students.by_id.items()
         }
+        self.rows = with_hardware_needs(self.rows)
         return dict(self.rows)
 
     def collect(
@@ -159,7 +160,8 @@ class Gradebook:
         return record
 
     def publish(self) -> None:
-        started, rows = time.monotonic(), [self.rows[id] for id in sorted(self.rows)]
+        started, self.rows = time.monotonic(), with_hardware_needs(self.rows)
+        rows = [self.rows[id] for id in sorted(self.rows)]
         self.folder.write_text("grades.csv", grade_sheet(rows))
         self.folder.write_text(
             "report/index.html", class_page(self.register.assignment, rows, self.notices())

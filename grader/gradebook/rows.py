@@ -1,7 +1,8 @@
 """One student's line in the class: small enough to keep for all, unlike their record."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from grader.course import AssignmentSettings
@@ -11,9 +12,11 @@ from grader.results import Record, Score
 from grader.scoring.points import total_without_work
 
 Status = Literal["graded", "ungraded", "missing", "excused"]
-NeedKind = Literal["flag", "ungraded", "roster", "repair", "noise", "pending", "recheck"]
+NeedKind = Literal[
+    "flag", "ungraded", "roster", "repair", "noise", "hardware", "pending", "recheck"
+]
 # These keep a grade from being exported.
-UNSETTLING: tuple[NeedKind, ...] = ("flag", "ungraded", "noise", "pending")
+UNSETTLING: tuple[NeedKind, ...] = ("flag", "ungraded", "noise", "hardware", "pending")
 
 
 class Need(NamedTuple):
@@ -39,6 +42,8 @@ class Row:
     findings: str = ""
     first_findings: str = ""
     ratios: str = ""
+    timed_on: frozenset[str] = frozenset()
+    """The hardware behind its performance score, unless a person has given that."""
 
     @property
     def unsettled(self) -> list[Need]:
@@ -66,6 +71,7 @@ def row_of(student: Student, record: Record | None, settings: AssignmentSettings
         return Row(
             student.id, name, "ungraded", total, needs, marker, findings=fault, first_findings=fault
         )
+    overridden = record.total.set_by or record.sections["performance"].set_by
     return Row(
         student.id,
         name,
@@ -79,7 +85,24 @@ def row_of(student: Student, record: Record | None, settings: AssignmentSettings
         findings_in_brief(record, most=len(record.checks)),
         findings_in_brief(record, most=1),
         ratios_in_brief(record),
+        frozenset(() if overridden else (machine.hardware for machine in record.timed_on)),
     )
+
+
+def with_hardware_needs(rows: Mapping[str, Row]) -> dict[str, Row]:
+    """Ratios differ between processors, so whoever was timed apart from the class stands out."""
+    timed = [(name, row) for row in rows.values() for name in row.timed_on]
+    every = Counter(name for name, _ in timed)
+    final = Counter(name for name, row in timed if row.sections["performance"].state == "final")
+    usual = max(sorted(every), key=lambda name: (final[name], every[name]), default="")
+
+    def judged(row: Row) -> Row:
+        needs = [need for need in row.needs if need.kind != "hardware"]
+        for other in sorted(row.timed_on - {usual}):
+            needs.append(Need("hardware", f"timed on {other}", f"the class was timed on {usual}"))
+        return row if needs == row.needs else replace(row, needs=needs)
+
+    return {id: judged(row) for id, row in rows.items()}
 
 
 def _roster_needs(student: Student) -> Iterator[Need]:

@@ -4,7 +4,16 @@ Checking shares the machine among submissions. Timing does not, so the passes ar
 """
 
 from grader.grading.check_pass import Checked, check_hand_in
-from grader.grading.plan import Plan, make_plan, usable_cores
-from grader.grading.time_pass import Timer
+from grader.grading.plan import Plan, make_plan, portable_plan, usable_cores
+from grader.grading.time_pass import Timer, due_benchmarks
 
-__all__ = ["Checked", "Plan", "Timer", "check_hand_in", "make_plan", "usable_cores"]
+__all__ = [
+    "Checked",
+    "Plan",
+    "Timer",
+    "check_hand_in",
+    "due_benchmarks",
+    "make_plan",
+    "portable_plan",
+    "usable_cores",
+]

@@ -82,7 +82,7 @@ def _check(plan: Plan, hand_in: HandIn) -> Checked:
         findings = findings.model_copy(update=update)
         _rule_out_the_machine(plan, checks, ledger)
 
-    untimed = untimed_after(plan, checks)
+    untimed = untimed_after(plan, checks, plan.emulates)
     findings = findings.model_copy(update={"checks": checks, "untimed": untimed})
     return Checked(with_cost(findings, started, ledger, plan.settings.limits), programs, judgeable)
 
@@ -166,22 +166,26 @@ def _rule_out_the_machine(plan: Plan, checks: list[CheckResult], ledger: Ledger)
         plan.prove_toolchain(ledger)
 
 
-def untimed_after(plan: Plan, checks: list[CheckResult]) -> list[Untimed]:
-    reasons = (_why_untimed(plan, name, checks) for name in plan.settings.enabled_benchmarks)
+def untimed_after(plan: Plan, checks: list[CheckResult], emulated: bool) -> list[Untimed]:
+    """A failure that only the emulator has seen forfeits nothing."""
+    names = plan.settings.enabled_benchmarks
+    reasons = (_why_untimed(plan, name, checks, emulated) for name in names)
     return list(filter(None, reasons))
 
 
-def _why_untimed(plan: Plan, benchmark: str, checks: list[CheckResult]) -> Untimed | None:
+def _why_untimed(
+    plan: Plan, benchmark: str, checks: list[CheckResult], emulated: bool
+) -> Untimed | None:
     program = plan.assignment.timed_program(benchmark)
     own = [check for check in checks if check.program in (program, None)]
     gates = [check for check in own if check.kind is None or plan.settings.is_core(check.id)]
     for check in gates:
-        if check.status == "failed" and not (plan.emulates and check.kind):
+        if check.status == "failed" and not (emulated and check.kind):
             what = f"the core check {check.id}" if check.kind else check.title.split(": ")[-1]
             return Untimed(
                 id=benchmark, forfeited=True, message=f"{what} failed", blocked_by=check.id
             )
-    if plan.emulates and plan.no_gpu:
+    if plan.no_gpu:
         return Untimed(id=benchmark, forfeited=False, message=plan.no_gpu)
     for check in gates:
         if check.status == "skipped":

@@ -48,12 +48,14 @@ class Plan:
     options: tuple[str, ...]
     """The flags that a reproducer must repeat."""
     gpu: Gpu | NoGpu | None = None
-    """None if the assignment needs none."""
+    """None if the assignment needs none, or if it has not been looked for."""
     sweeps: bool = True
     """Whether anyone will look at how a submission scales."""
     sweeps_reference: bool = False
     toolchain: tuple[str, ...] = ()
     preview: Preview | None = None
+    allocation: str | None = None
+    """In a cluster's job: what was asked for."""
 
     @property
     def assignment(self) -> Assignment[Any]:
@@ -103,7 +105,16 @@ class Plan:
             gpu=self.gpu.name if isinstance(self.gpu, Gpu) else None,
             emulated=self.emulates,
             toolchain=list(self.toolchain),
+            node=platform.node() if self.allocation else None,
+            allocation=self.allocation,
         )
+
+    def on_this_machine(self) -> Self:
+        for folder in self.course.sandbox.toolchains:  # here, since marking may go on without them
+            if not folder.is_dir():
+                raise mistake(self.course.path, "sandbox.toolchains", f"{folder} is not a folder")
+        plan = replace(self, cores=usable_cores())
+        return replace(plan, gpu=find_gpu(plan.spec)) if self.assignment.needs_gpu else plan
 
     def with_toolchain(self) -> Self:
         """Asks the sandbox's tools for their versions. A missing tool has none."""
@@ -174,16 +185,19 @@ def usable_cores() -> tuple[int, ...]:
 def make_plan(
     course: Course, name: str, seed: int, private: Sequence[Path] = (), options: Sequence[str] = ()
 ) -> Plan:
-    assignment = load_assignment(name)
+    return portable_plan(course, name, seed, private, options).on_this_machine()
+
+
+def portable_plan(
+    course: Course, name: str, seed: int, private: Sequence[Path] = (), options: Sequence[str] = ()
+) -> Plan:
+    """It starts no sandbox, and knows of no cores and no GPU yet."""
+    load_assignment(name)
     if name not in course.assignments:
         raise mistake(
             course.path, f"assignments.{name}", "missing. This table sets its checks' weights."
         )
-    for folder in course.sandbox.toolchains:  # here, since marking may go on without them
-        if not folder.is_dir():
-            raise mistake(course.path, "sandbox.toolchains", f"{folder} is not a folder")
     # An assignment from another package keeps its reference among the toolchains.
     solutions = (load_assignment(each).materials.private_folders() for each in installed())
     hidden = (*private, course.path.parent, *chain.from_iterable(solutions))
-    plan = Plan(course, name, seed, usable_cores(), hidden, tuple(options))
-    return replace(plan, gpu=find_gpu(plan.spec)) if assignment.needs_gpu else plan
+    return Plan(course, name, seed, (), tuple(each.absolute() for each in hidden), tuple(options))

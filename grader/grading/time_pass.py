@@ -45,6 +45,12 @@ class _Entry:
     untimed: list[Untimed] = field(default_factory=list)
 
 
+def due_benchmarks(plan: Plan, findings: Findings) -> list[str]:
+    settled = {each.id for each in findings.untimed} | {each.id for each in findings.benchmarks}
+    names = [] if findings.fault or plan.no_gpu else plan.settings.enabled_benchmarks
+    return [name for name in names if name not in settled]
+
+
 class Timer:
     """Times submissions one after another, and builds each reference once."""
 
@@ -54,14 +60,9 @@ class Timer:
         self._peaks: dict[int, float] = {}
         self._reference_sweeps: dict[object, list[ScalingPoint]] = {}
 
-    def due(self, findings: Findings) -> list[str]:
-        settled = {each.id for each in findings.untimed} | {each.id for each in findings.benchmarks}
-        names = [] if findings.fault else self._plan.settings.enabled_benchmarks
-        return [name for name in names if name not in settled]
-
     def time(self, hand_in: HandIn, checked: Checked) -> Findings:
         findings, plan = checked.findings, self._plan
-        if not (due := self.due(findings)):
+        if not (due := due_benchmarks(plan, findings)):
             return findings
         entry = _Entry(hand_in, checked)
         if plan.estimates:
@@ -75,13 +76,13 @@ class Timer:
                 self._benchmark(entry, names)
             shared |= self._gpu_in_use()
             scaling = self._sweep(entry)
-        timed = [each.model_copy(update={"gpu_shared": shared}) for each in entry.benchmarks]
+        here = {"machine": plan.machine}
+        timed = [b.model_copy(update={"gpu_shared": shared, **here}) for b in entry.benchmarks]
         update = {
-            "checks": findings.checks + entry.steps,
+            "checks": findings.checks + [step.model_copy(update=here) for step in entry.steps],
             "benchmarks": findings.benchmarks + timed,
             "untimed": findings.untimed + entry.untimed,
-            "scaling": scaling,
-            "machine": plan.machine,
+            "scaling": scaling and scaling.model_copy(update=here),
         }
         findings = findings.model_copy(update=update)
         return with_cost(findings, started, entry.ledger, plan.settings.limits)

@@ -109,7 +109,13 @@ def _top_package(name: str) -> str:
 
 def _public_course(course: Course, names: Sequence[str]) -> bytes:
     """Every value, but no comment, and nothing about the course's own machines."""
-    table = course.model_dump(exclude={"path", "text"}, exclude_none=True)
+    private: Any = {
+        "path": True,
+        "text": True,
+        "slurm": True,
+        "assignments": {"__all__": {"slurm"}},
+    }
+    table = course.model_dump(exclude=private, exclude_none=True)
     defaults = bundled_course()
     table["assignments"] = {name: table["assignments"][name] for name in names}
     table["sandbox"] = defaults.sandbox.model_dump(mode="json", exclude={"apptainer_image"})

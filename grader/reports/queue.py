@@ -28,6 +28,7 @@ HEADINGS = (
     Heading("recheck", "Worth a second look", ""),
     Heading("repair", "Repaired builds", ""),
     Heading("noise", "Provisional timing", "grader regrade RUN --check performance"),
+    Heading("hardware", "Mixed hardware", "grader regrade RUN --check performance --only STUDENT"),
     Heading("pending", "Pending marks", "grader split RUN TA …, then mark RUN --from FILE"),
 )
 

@@ -44,7 +44,8 @@ def start(spec: Spec) -> Channel:
         # It shows every GPU of the node, and this is how Slurm names ours.
         if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
             variables["APPTAINERENV_CUDA_VISIBLE_DEVICES"] = visible
-    user = None if os.geteuid() else secrets.choice(TRANSIENT_USERS)
+    if user := None if os.geteuid() else secrets.choice(TRANSIENT_USERS):
+        argv += ["--no-privs", "--add-caps", "CAP_SETUID,CAP_SETGID"]
     agent = agent_command("python3", spec, user=user, limit_processes=True, scratch=SCRATCH)
     return ProcessChannel([*argv, str(image), *agent], variables)
 

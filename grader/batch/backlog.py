@@ -1,0 +1,69 @@
+"""What is left to do for a batch, wherever it will be done."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from grader.batch.rechecking import rechecked
+from grader.batch.resuming import keys_of, still_valid
+from grader.batch.site import Site, awaits_a_gpu
+from grader.grading import Plan, due_benchmarks
+from grader.intake import HandIn
+from grader.results import Findings, Record
+
+
+class Observer(Protocol):
+    def keep(self, finished: int, checked: int) -> None: ...
+
+    def expect(self, stage: str, count: int) -> None:
+        """So many more."""
+
+    def advance(self, stage: str, record: Record) -> None: ...
+
+    def say(self, news: str) -> None: ...
+
+
+class Book(Protocol):
+    def earlier(self, hand_in: HandIn) -> Findings | None: ...
+
+    def store(self, hand_in: HandIn, findings: Findings) -> Record: ...
+
+
+@dataclass
+class Backlog:
+    finished: int = 0
+    to_check: list[HandIn] = field(default_factory=list)
+    to_time: list[tuple[HandIn, Findings]] = field(default_factory=list)
+
+
+def sort_out(
+    plan: Plan,
+    hand_ins: Sequence[HandIn],
+    site: Site,
+    book: Book | None,
+    store: Callable[[HandIn, Findings], object],
+    timed: bool,
+    just: Collection[str],
+) -> Backlog:
+    """What is finished is stored at once. Without a book, all is to do."""
+    backlog, keys = Backlog(), keys_of(plan)
+    for hand_in in hand_ins:
+        earlier = book.earlier(hand_in) if book else None
+        same = earlier and earlier.preparation.version == hand_in.preparation.version
+        if just and same and earlier and earlier.checks and not awaits_a_gpu(plan, earlier):
+            if not plan.settings.benchmarks.keys() >= set(just):
+                backlog.to_check.append(replace(hand_in, earlier=earlier))
+                continue
+            valid: Findings | None = rechecked(
+                plan, hand_in, earlier, just, keys
+            )  # it runs nothing
+        else:
+            valid = earlier and still_valid(plan, hand_in, earlier, keys, site, timed)
+        if not valid:
+            backlog.to_check.append(hand_in)
+        elif timed and due_benchmarks(plan, valid):
+            backlog.to_time.append((hand_in, valid))
+        else:
+            store(hand_in, valid)
+            backlog.finished += 1
+    return backlog

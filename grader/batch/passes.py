@@ -1,0 +1,38 @@
+"""One hand-in's turn in either pass, in which a fault of ours leaves its marks pending."""
+
+import traceback
+from collections.abc import Collection
+from dataclasses import replace
+
+from grader.batch.rechecking import rechecked
+from grader.errors import GraderError
+from grader.grading import Checked, Plan, Timer, check_hand_in
+from grader.grading.check_pass import blank_findings
+from grader.intake import HandIn
+from grader.results import Findings, Keys
+from grader.text import printable
+
+
+def check_one(keys: Keys, just: Collection[str], plan: Plan, hand_in: HandIn) -> Checked:
+    try:
+        if hand_in.earlier:
+            return Checked(rechecked(plan, hand_in, hand_in.earlier, just, keys))
+        checked = check_hand_in(plan, hand_in)
+    except Exception as error:
+        checked = Checked(_with_fault(plan, blank_findings(plan, hand_in), error))
+    return replace(checked, findings=checked.findings.model_copy(update={"keys": keys}))
+
+
+def time_one(timer: Timer, plan: Plan, hand_in: HandIn, checked: Checked) -> Findings:
+    try:
+        return timer.time(hand_in, checked)
+    except Exception as error:
+        return _with_fault(plan, checked.findings, error)
+
+
+def _with_fault(plan: Plan, findings: Findings, error: Exception) -> Findings:
+    """Leave this student's marks pending. If the machine is broken for all, end the batch."""
+    plan.prove_toolchain()
+    known = isinstance(error, GraderError)
+    fault = str(error) if known else "".join(traceback.format_exception(error))
+    return findings.model_copy(update={"fault": printable(fault)})

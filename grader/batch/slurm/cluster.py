@@ -1,0 +1,161 @@
+"""Slurm's commands. They need no accounting, which not every cluster has."""
+
+import io
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import NamedTuple
+
+from submitit import SlurmExecutor
+from submitit.core.utils import DelayedSubmission, FailedJobError, FailedSubmissionError
+
+from grader.errors import MachineError, UsageError
+
+Options = Mapping[str, bool | int | str]
+COMMANDS = ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "srun")
+SECONDS_TO_ANSWER = 120
+WARNING_SECONDS = 60
+ENDED = {
+    *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"),
+    *("OUT_OF_MEMORY", "PREEMPTED", "REVOKED", "TIMEOUT"),
+}
+# Slurm holds such a job for ever.
+FAILED_TO_START = re.compile(r"failed.requeued.held|JobHoldMaxRequeue")
+QUEUE_IS_FULL = re.compile(r"(Max|Grp)Submit|temporarily (unable|unavailable)")
+OUT_OF_REACH = re.compile(r"Unable to contact|Socket timed out|Zero Bytes|standby mode")
+
+
+class UnreachableError(MachineError):
+    """The controller does not answer. Its jobs may well be running."""
+
+
+class QueueFullError(MachineError):
+    pass
+
+
+class State(NamedTuple):
+    name: str
+    reason: str
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.name == "PENDING" and bool(FAILED_TO_START.search(self.reason))
+
+    @property
+    def has_ended(self) -> bool:
+        return self.name in ENDED
+
+
+class Node(NamedTuple):
+    cores: int
+    memory_mb: int
+
+
+def require_slurm() -> None:
+    for command in (each for each in COMMANDS if not shutil.which(each)):
+        raise MachineError(f"Slurm's {command} is not on PATH. Use a login node of the cluster.")
+
+
+def states(name: str) -> dict[str, State]:
+    """Of this user's jobs of that name. Slurm forgets one some minutes after its end."""
+    own = [f"--user={os.getuid()}", f"--name={name}", "--states=all", "--all"]
+    rows = _ask("squeue", *own, "--array", "--noheader", "--format=%i|%T|%r").splitlines()
+    return {job: State(state, why) for job, state, why in (row.split("|", 2) for row in rows)}
+
+
+def cancel(jobs: Collection[str]) -> None:
+    if jobs:
+        _ask("scancel", "--quiet", *sorted(jobs))
+
+
+def largest_array() -> int:
+    limits = re.findall(
+        r"(?:MaxArraySize\s*= |max_array_tasks=)(\d+)", _ask("scontrol", "show", "config")
+    )
+    return max(1, min(map(int, limits), default=1))
+
+
+def largest_node(partition: str | None) -> Node | None:
+    """Of the partition, or of the default one. None if there is none such."""
+    chosen = [f"--partition={partition}"] if partition else []
+    rows = map(
+        str.split, _ask("sinfo", *chosen, "--exact", "--noheader", "--format=%P %c %m").splitlines()
+    )
+    nodes = [Node(int(cores), int(memory)) for name, cores, memory in rows if chosen or "*" in name]
+    return max(nodes, default=None)
+
+
+def submit(
+    jobs: Sequence[Callable[[], None]], folder: Path, minutes: int, requeues: int, options: Options
+) -> list[str]:
+    """One array. Each job is its batch script's own process, and so has the whole allocation."""
+    python = f"exec {shlex.quote(sys.executable)} -P"
+    executor = SlurmExecutor(folder, max_num_timeout=requeues, python=python)
+    # B: keeps the warning from the students' programs, which would die of it.
+    own = {"signal": f"B:USR2@{WARNING_SECONDS}", "chdir": str(folder), "requeue": True}
+    merged = {name: value for name, value in {**own, **options}.items() if value is not False}
+    executor.update_parameters(
+        time=minutes,
+        use_srun=False,
+        wckey=None,
+        job_name=None,
+        stderr_to_stdout=True,
+        array_parallelism=len(jobs),
+        additional_parameters=merged,
+    )
+    try:
+        with redirect_stderr(io.StringIO()):  # submitit prints what it also raises
+            return [job.job_id for job in executor.map_array(_Requeued(), jobs)]
+    except (FailedJobError, FailedSubmissionError) as error:
+        said = str(error).replace("sbatch: error: ", "")
+        if QUEUE_IS_FULL.search(said):
+            raise QueueFullError(said) from None
+        if OUT_OF_REACH.search(said):
+            raise UnreachableError(said) from None
+        asked = " ".join(
+            f"--{name}" + f"={value}" * (value is not True)
+            for name, value in merged.items()
+            if name not in own
+        )
+        raise UsageError(
+            f"Slurm refused the jobs. {said}\nThey asked for --time={minutes} {asked}\n"
+            "The [slurm] tables of grader.toml set these."
+        ) from None
+    except OSError as error:
+        raise MachineError(f"Cannot write the jobs to {folder}: {error.strerror}") from error
+
+
+class _Requeued:
+    """Near its time limit a job goes back into the queue, and then skips what it has done."""
+
+    def __call__(self, job: Callable[[], None]) -> None:
+        job()
+
+    def checkpoint(self, job: Callable[[], None]) -> DelayedSubmission:
+        return DelayedSubmission(self, job)
+
+
+def _ask(*argv: str) -> str:
+    # A user's own defaults could hide jobs, change the format, or ask for confirmation.
+    defaults = ("SQUEUE_", "SINFO_", "SCANCEL_")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(defaults)}
+    try:
+        done = subprocess.run(
+            argv,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=env,
+            timeout=SECONDS_TO_ANSWER,
+        )
+    except subprocess.TimeoutExpired:
+        raise UnreachableError(f"{argv[0]} did not answer in {SECONDS_TO_ANSWER} s.") from None
+    if done.returncode:
+        raise UnreachableError(f"{argv[0]} failed: {done.stderr.strip()}")
+    return done.stdout

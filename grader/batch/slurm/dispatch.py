@@ -1,0 +1,254 @@
+"""Seeing a batch through the cluster. All that it knows is in the spool, so it may be killed."""
+
+import hashlib
+import json
+import signal
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from grader.batch.backlog import Backlog, Book, Observer, sort_out
+from grader.batch.resuming import keys_of
+from grader.batch.site import Site
+from grader.batch.slurm import cluster
+from grader.batch.slurm.overview import cancel_run, queue_in_words
+from grader.batch.slurm.request import gpus_for
+from grader.batch.slurm.spool import STAGES, Spool, Stage
+from grader.batch.slurm.submitting import Ended, Jobs
+from grader.course import Slurm
+from grader.errors import MachineError, UsageError
+from grader.grading import Plan, due_benchmarks
+from grader.grading.check_pass import blank_findings
+from grader.intake import HandIn
+from grader.results import Findings
+from grader.sandbox.apptainer import require_image
+from grader.sandbox.gpu import NoGpu
+from grader.text import counted
+
+PATIENCE_SECONDS = 900
+# Slurm and submitit read these as patterns in the name of a log.
+UNFIT_IN_A_PATH = "%\\\n'\""
+
+
+def grade_on_slurm(
+    plan: Plan,
+    hand_ins: Sequence[HandIn],
+    observer: Observer,
+    book: Book,
+    run: Path,
+    *,
+    timed: bool,
+    again: bool,
+    just: Collection[str],
+    detach: bool,
+) -> bool:
+    """As `grade_batch`. False if it has left jobs in the queue."""
+    slurm, spool = plan.settings.slurm, Spool(run)
+    assert slurm is not None
+    for mark in set(UNFIT_IN_A_PATH) & set(str(spool.path)):
+        raise UsageError(
+            f"Slurm cannot write logs under {run}, because of the {mark!r} in its path."
+        )
+    cluster.require_slurm()
+    if plan.course.sandbox.name == "apptainer":
+        require_image(plan.course.sandbox.apptainer_image)
+    if plan.assignment.needs_gpu and not gpus_for(plan, slurm):
+        plan = replace(plan, gpu=NoGpu("slurm.gpus is 0"))
+    jobs = Jobs(spool, plan, slurm, just)
+    site = Site(jobs.requests["timing"].cores, allocation=jobs.requests["timing"].allocation)
+    backlog = sort_out(plan, hand_ins, site, None if again else book, book.store, timed, just)
+    observer.keep(backlog.finished, checked=len(backlog.to_time))
+
+    order = [keys_of(plan).model_dump(), sorted(just), again]
+    tasks = {each.student: _task(each, order) for each in hand_ins}
+    spool.open()
+    dispatcher = _Dispatcher(plan, slurm, spool, jobs, book, observer, tasks, timed)
+    # Logging out may send this. Only Ctrl-C says that the work is no longer wanted.
+    before = signal.signal(signal.SIGTERM, _leave_running)
+    try:
+        dispatcher.take(backlog)
+        return dispatcher.see_through(detach)
+    except _TerminatedError:
+        observer.say("The jobs go on.")
+        raise
+    except KeyboardInterrupt:
+        observer.say(f"Cancelled {counted(cancel_run(run), 'job')}.")
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+class _TerminatedError(KeyboardInterrupt):
+    pass
+
+
+def _leave_running(*_: object) -> None:
+    raise _TerminatedError
+
+
+def _task(hand_in: HandIn, order: object) -> str:
+    digest = hashlib.sha256(json.dumps([hand_in.preparation.version, order]).encode())
+    return f"{hand_in.student}.{digest.hexdigest()[:12]}"
+
+
+class _Dispatcher:
+    def __init__(
+        self,
+        plan: Plan,
+        slurm: Slurm,
+        spool: Spool,
+        jobs: Jobs,
+        book: Book,
+        observer: Observer,
+        tasks: dict[str, str],
+        timed: bool,
+    ) -> None:
+        self._plan, self._slurm, self._spool, self._jobs = plan, slurm, spool, jobs
+        self._book, self._observer, self._task_of, self._timed = book, observer, tasks, timed
+        self._own = set(tasks.values())
+        self._redone: set[str] = set()
+        """The students for whom this command has work."""
+        self._waiting: dict[Stage, dict[str, HandIn]] = {stage: {} for stage in STAGES}
+        self._causes: dict[str, str] = {}
+        self._gave_up, self._said = False, ""
+
+    def take(self, backlog: Backlog) -> None:
+        for hand_in in backlog.to_check:
+            self._await("checking", hand_in)
+        for hand_in, findings in backlog.to_time:
+            self._spool.offer_for_timing(self._task_of[hand_in.student], findings)
+            self._await("timing", hand_in)
+
+    def see_through(self, detach: bool) -> bool:
+        answered = time.monotonic()
+        while True:
+            try:
+                news = self._step()
+                answered = time.monotonic()
+            except cluster.UnreachableError as error:
+                if detach or time.monotonic() - answered > PATIENCE_SECONDS:
+                    raise
+                news = f"Waiting for Slurm. {error}"
+            waiting = any(self._waiting.values())
+            if not waiting and (detach or not self._own_jobs()):
+                self._tidy_up()
+                return True
+            if waiting and news != self._said:
+                self._observer.say(news)
+                self._said = news
+            if detach:
+                return False
+            time.sleep(self._slurm.poll_seconds)
+
+    def _step(self) -> str:
+        # The queue comes first, so that a job that has ended has written all that it ever will.
+        ended = self._jobs.look()
+        self._collect()
+        if self._spool.cancelled:
+            cluster.cancel(self._jobs.live)
+            self._spool.note_cancelled()
+            raise MachineError("The run was cancelled by another command.")
+        for each in ended:
+            self._account_for(each)
+        self._give_up()
+        cluster.cancel([id for id in self._own_jobs() if self._is_useless(id)])
+        full = ""
+        try:
+            self._submit()
+        except cluster.QueueFullError:
+            full = " The queue takes no more of your jobs for now."
+        return queue_in_words(self._jobs.live, self._jobs.states) + full
+
+    def _await(self, stage: Stage, hand_in: HandIn) -> None:
+        self._waiting[stage][self._task_of[hand_in.student]] = hand_in
+        self._redone.add(hand_in.student)
+        self._observer.expect(stage, 1)
+
+    def _collect(self) -> None:
+        for stage in STAGES:
+            for task in sorted(self._spool.done(stage) & self._waiting[stage].keys()):
+                if findings := self._spool.findings(stage, task):
+                    self._finish(stage, task, findings)
+
+    def _finish(self, stage: Stage, task: str, findings: Findings) -> None:
+        hand_in = self._waiting[stage].pop(task)
+        self._observer.advance(stage, self._book.store(hand_in, findings))
+        if stage == "checking" and self._timed and due_benchmarks(self._plan, findings):
+            self._await("timing", hand_in)
+
+    def _account_for(self, ended: Ended) -> None:
+        stage = ended.job.stage
+        left = [task for task in ended.job.tasks if task in self._waiting[stage]]
+        for task in left:
+            self._causes[task] = ended.cause
+            if not ended.started:
+                self._spool.count_try(stage, task)
+        if left:
+            self._observer.say(f"{counted(len(left), 'hand-in')} left over from {ended.cause}")
+
+    def _give_up(self) -> None:
+        for stage in STAGES:
+            for task in sorted(self._waiting[stage].keys() - self._jobs.held(stage)):
+                if (tries := self._spool.tries(stage, task)) >= self._jobs.most_tries:
+                    self._finish(stage, task, self._with_fault(stage, task, tries))
+                    self._gave_up = True
+
+    def _with_fault(self, stage: Stage, task: str, tries: int) -> Findings:
+        hand_in = self._waiting[stage][task]
+        so_far = self._spool.findings("checking", task) or hand_in.earlier
+        last = f" The last was {self._causes[task]}" if task in self._causes else ""
+        fault = f"{counted(tries, 'job')} on the cluster ended before the {stage} did.{last}"
+        return (so_far or blank_findings(self._plan, hand_in)).model_copy(update={"fault": fault})
+
+    def _wanted(self, stage: Stage) -> dict[str, HandIn]:
+        """Timing is queued at once, behind the checks, so that it needs no living grader."""
+        ahead = stage == "timing" and self._timed and not self._plan.no_gpu
+        ahead = ahead and bool(self._plan.settings.enabled_benchmarks)
+        return self._waiting[stage] | (self._waiting["checking"] if ahead else {})
+
+    def _submit(self) -> None:
+        for stage in STAGES:
+            held = self._jobs.held(stage)
+            if free := {
+                task: each for task, each in self._wanted(stage).items() if task not in held
+            }:
+                unchecked = free.keys() & self._waiting["checking"].keys()
+                if stage == "checking" or unchecked <= self._jobs.held("checking"):
+                    self._jobs.submit(
+                        stage, free, after_checks=stage == "timing" and bool(unchecked)
+                    )
+
+    def _is_outdated(self, task: str) -> bool:
+        return task not in self._own and task.rpartition(".")[0] in self._redone
+
+    def _own_jobs(self) -> list[str]:
+        """Not those that also serve another command, such as one for other students."""
+        return [
+            id
+            for id, job in self._jobs.live.items()
+            if (self._timed or job.stage == "checking")
+            and all(task in self._own or self._is_outdated(task) for task in job.tasks)
+        ]
+
+    def _is_useless(self, id: str) -> bool:
+        job = self._jobs.live[id]
+        # One that has just done its last task is left to end well.
+        idle = self._jobs.states[id].name == "PENDING" or all(map(self._is_outdated, job.tasks))
+        return idle and self._wanted(job.stage).keys().isdisjoint(job.tasks)
+
+    def _tidy_up(self) -> None:
+        """What the run now holds leaves the spool, but not what a later command will collect."""
+        own_jobs = self._own_jobs()
+        others = {id: job for id, job in self._jobs.live.items() if id not in own_jobs}
+        kept = {task for job in others.values() for task in job.tasks}
+        kept |= set() if self._timed else self._spool.done("timing")
+        with suppress(cluster.UnreachableError):
+            cluster.cancel(own_jobs)
+        ours = (
+            task for task in self._spool.tasks() if task in self._own or self._is_outdated(task)
+        )
+        self._spool.forget(set(ours) - kept)
+        self._spool.save_jobs(others)
+        self._spool.close(others, keep_logs=self._gave_up)

@@ -1,0 +1,110 @@
+"""What runs on a node: one pass over some hand-ins."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from types import FrameType
+from typing import TypeVar
+
+from submitit import JobEnvironment
+
+from grader.batch.passes import check_one, time_one
+from grader.batch.pool import check_all
+from grader.batch.resuming import keys_of
+from grader.batch.slurm.spool import Spool, Stage
+from grader.errors import GraderError, MachineError
+from grader.grading import Checked, Plan, Timer, due_benchmarks
+from grader.intake import HandIn
+from grader.results import Keys
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Job:
+    spool: Spool
+    stage: Stage
+    plan: Plan
+    keys: Keys
+    just: Collection[str]
+    hand_ins: dict[str, HandIn]
+    """By their task."""
+    at_once: int
+    most_tries: int
+
+    def __call__(self) -> None:
+        _die_when_told()
+        try:
+            plan = self._plan_for_this_node()
+            self.spool.note_ready(JobEnvironment().job_id)
+            self._check(plan) if self.stage == "checking" else self._time(plan)
+        except GraderError as error:
+            # As the log's last line, which the grader quotes.
+            print(f"{os.uname().nodename}: {' '.join(str(error).split())}", flush=True)
+            sys.exit(error.exit_status)
+
+    def _plan_for_this_node(self) -> Plan:
+        if keys_of(self.plan) != self.keys:
+            raise MachineError("The grader was changed after this job had been submitted.")
+        plan = self.plan.on_this_machine()
+        if plan.no_gpu and not self.plan.no_gpu:
+            raise MachineError(f"The job asked for a GPU, but there is {plan.no_gpu}")
+        plan = replace(plan, gpu=self.plan.gpu or plan.gpu).with_toolchain()
+        plan.prove_toolchain()
+        return plan
+
+    def _open_tasks(self) -> Iterator[str]:
+        done = self.spool.done(self.stage)
+        for task in self.hand_ins:
+            if task not in done and self.spool.tries(self.stage, task) < self.most_tries:
+                yield task
+
+    def _check(self, plan: Plan) -> None:
+        tasks = {self.hand_ins[task].student: task for task in self._open_tasks()}
+        hand_ins = [self.hand_ins[task] for task in tasks.values()]
+        check = partial(self._check_one, tasks)
+        for hand_in, checked in check_all(check, plan, hand_ins, self.at_once):
+            self.spool.put("checking", tasks[hand_in.student], checked.findings)
+
+    def _check_one(self, tasks: dict[str, str], plan: Plan, hand_in: HandIn) -> Checked:
+        self.spool.count_try("checking", tasks[hand_in.student])
+        return _unsuspended(partial(check_one, self.keys, self.just, plan, hand_in))
+
+    def _time(self, plan: Plan) -> None:
+        timer = Timer(plan)
+        for task in self._open_tasks():
+            findings = self.spool.findings("checking", task)
+            if findings and due_benchmarks(plan, findings):
+                self.spool.count_try("timing", task)
+                time = partial(time_one, timer, plan, self.hand_ins[task], Checked(findings))
+                self.spool.put("timing", task, _unsuspended(time))
+
+
+def _die_when_told() -> None:
+    """Slurm sends SIGTERM to the student's program too. Going on would record that as a crash."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    requeue = signal.getsignal(signal.SIGUSR2)
+
+    def leave(number: int, frame: FrameType | None) -> None:
+        # What submitit raises here would be caught as a fault of the hand-in in flight.
+        with suppress(BaseException):
+            if callable(requeue):
+                requeue(number, frame)
+        os._exit(GraderError.exit_status)
+
+    signal.signal(signal.SIGUSR2, leave)
+
+
+def _unsuspended(work: Callable[[], T]) -> T:
+    """Repeats it if Slurm has suspended the job meanwhile, which a clock takes for a timeout."""
+    resumed: list[int] = []
+    signal.signal(signal.SIGCONT, lambda number, _: resumed.append(number))
+    while True:
+        result = work()
+        if not resumed:
+            return result
+        resumed.clear()

@@ -1,0 +1,121 @@
+"""RUN/slurm: all that passes between the grader and its jobs. It goes when the work is done.
+
+A task is one hand-in under one set of checks. Each file has one writer at a time, since a
+cluster's file system may have no locks.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from grader.batch.files import write_atomically
+from grader.batch.run_folder import SPOOL, RunFolder
+from grader.errors import MachineError
+from grader.results import Findings
+from grader.stored import Stored
+
+Stage = Literal["checking", "timing"]
+STAGES: tuple[Stage, ...] = ("checking", "timing")
+JOBS_FILE, CANCELLED = "jobs.json", "cancelled"
+
+
+class Submitted(Stored):
+    stage: Stage
+    tasks: list[str]
+
+
+class JobList(Stored):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    jobs: dict[str, Submitted] = {}
+
+
+class Spool:
+    def __init__(self, run: Path) -> None:
+        self.path = run.resolve() / SPOOL
+        self.logs = self.path / "logs"
+        self._files = RunFolder(self.path)
+
+    @property
+    def job_name(self) -> str:
+        """A copy of the run has another, and so leaves the original's jobs alone."""
+        return f"pargrade-{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}"
+
+    def open(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, exist_ok=True)  # the jobs' pickles hold the seed
+            (self.path / CANCELLED).unlink(missing_ok=True)
+        except OSError as error:
+            raise MachineError(f"Cannot write {self.path}: {error.strerror}") from error
+
+    def jobs(self) -> dict[str, Submitted]:
+        remedy = " Remove it, and the unfinished hand-ins are submitted again."
+        return dict((self._files.read(JOBS_FILE, JobList, remedy) or JobList()).jobs)
+
+    def save_jobs(self, jobs: dict[str, Submitted]) -> None:
+        self._files.write(JOBS_FILE, JobList(jobs=jobs))
+
+    def done(self, stage: Stage) -> set[str]:
+        return {path.stem for path in self.path.glob(f"{stage}/[!.]*.json")}
+
+    def findings(self, stage: Stage, task: str) -> Findings | None:
+        return self._files.read(f"{stage}/{task}.json", Findings, " Remove it to repeat that work.")
+
+    def put(self, stage: Stage, task: str, findings: Findings) -> None:
+        self._files.write(f"{stage}/{task}.json", findings)
+
+    def offer_for_timing(self, task: str, findings: Findings) -> None:
+        """A timing result holds the checks too, so it falls with them."""
+        if (offered := self.findings("checking", task)) and offered.checks != findings.checks:
+            (self.path / "timing" / f"{task}.json").unlink(missing_ok=True)
+        self.put("checking", task, findings)
+
+    def tries(self, stage: Stage, task: str) -> int:
+        with suppress(FileNotFoundError):
+            return int(self._tries(stage, task).read_text())
+        return 0
+
+    def count_try(self, stage: Stage, task: str) -> None:
+        write_atomically(self._tries(stage, task), str(self.tries(stage, task) + 1))
+
+    def note_ready(self, job: str) -> None:
+        """Its node works. From here on, only the hand-ins that it starts have had a try."""
+        write_atomically(self.path / "ready" / job, "")
+
+    def was_ready(self, job: str) -> bool:
+        return (self.path / "ready" / job).exists()
+
+    def log(self, job: str) -> Path:
+        return self.logs / f"{job}_0_log.out"
+
+    @property
+    def cancelled(self) -> bool:
+        return (self.path / CANCELLED).exists()
+
+    def note_cancelled(self) -> None:
+        """A waiting grader stops when it sees this, and nobody is charged a try."""
+        write_atomically(self.path / CANCELLED, "")
+        self.save_jobs({})
+        shutil.rmtree(self.path / "tries", ignore_errors=True)
+
+    def tasks(self) -> set[str]:
+        tried = {path.stem for path in self.path.glob("tries/[!.]*")}
+        return tried.union(*map(self.done, STAGES))
+
+    def forget(self, tasks: Iterable[str]) -> None:
+        for task in tasks:
+            for stage in STAGES:
+                (self.path / stage / f"{task}.json").unlink(missing_ok=True)
+                self._tries(stage, task).unlink(missing_ok=True)
+
+    def close(self, live_jobs: Collection[str], keep_logs: bool) -> None:
+        if not (live_jobs or keep_logs or self.tasks()):
+            shutil.rmtree(self.path, ignore_errors=True)
+
+    def _tries(self, stage: Stage, task: str) -> Path:
+        return self.path / "tries" / f"{task}.{stage}"
