@@ -16,8 +16,9 @@ demo: setup
 setup:
 	@scripts/setup.sh
 
+# TESTS chooses some, as pytest's -k does.
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest $(if $(TESTS),-k "$(TESTS)")
 
 # Under a minute.
 quick: setup
@@ -37,6 +38,7 @@ acceptance: setup
 	$(BIN)/python -m benchmarks.emulator
 	$(BIN)/python -m benchmarks.containment
 	$(BIN)/python -m benchmarks.reporting
+	$(BIN)/python -m benchmarks.large_class
 	$(BIN)/python -m benchmarks.recheck
 	$(BIN)/python -m benchmarks.timing prefix-sum regrade neighbour reference double
 	$(BIN)/python -m benchmarks.timing sieve regrade neighbour reference double

@@ -5,8 +5,8 @@ growth   checks a tenth of the class and all of it, with a job on each core, and
 timing   times a fifteenth of the class, one at a time; it follows `growth`
 jobs     checks a sample with one job and with one for every two cores
 
-Each hand-in is an example with a line of its own, and each run starts in an empty folder, so nothing
-is reused. A third are wrong, and every verdict is compared with the example's.
+Each hand-in is an example with a line of its own, and each run starts in an empty folder, so
+nothing is reused. A third are wrong, and every verdict is compared with the example's.
 """
 
 import argparse

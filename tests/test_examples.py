@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 
 # One example for each tool that the image must hold. `make acceptance` takes them all.
-UNDER_DOCKER = {
+IN_THE_IMAGE = {
     "prefix-sum": ["racy-counter", "reads-past-the-end", "takes-turns", "python-flat"],
     "sieve": ["broadcasts-primes", "seeds-one-short", "untiled", "python-gathers"],
     "reduction": ["cub", "unguarded-tree", "does-not-compile"],
@@ -21,12 +21,12 @@ LEFT_OUT = {
 }
 
 
-@pytest.mark.parametrize("assignment", UNDER_DOCKER)
+@pytest.mark.parametrize("assignment", IN_THE_IMAGE)
 def test_verify(assignment, sandbox_name):
     flags = ["--assignment", assignment, "--sandbox", sandbox_name, "--brief", "--jobs", 2]
     names = {path.name for path in (EXAMPLES / assignment).iterdir()}
-    if sandbox_name == "docker":
-        names = UNDER_DOCKER[assignment]
+    if sandbox_name != "bwrap":
+        names = IN_THE_IMAGE[assignment]
     elif assignment == "sieve":
         names -= LEFT_OUT
     flags += [f"--only={name}" for name in names]

@@ -3,6 +3,7 @@
 import json
 import socket
 
+import psutil
 import pytest
 from conftest import (
     ROOT,
@@ -22,7 +23,7 @@ SCAN = example_files("prefix-sum", "flat")["prefix_sum.cpp"]
 SIEVE = example_files("sieve", "textbook")["sieve1.c"]
 HEADERS = b"".join(
     b"#include <%b.h>\n" % name
-    for name in (b"arpa/inet", b"fcntl", b"stdio", b"string", b"sys/mman", b"unistd")
+    for name in (b"arpa/inet", b"fcntl", b"stdio", b"string", b"sys/mman", b"sys/prctl", b"unistd")
 )
 LIMITS = """
 limits.run = { memory_mb = 100, processes = 40, disk_mb = 8 }
@@ -87,11 +88,12 @@ def test_a_child_that_outlives_its_parent_is_ended_and_named(tmp_path, sandbox_n
 
 
 def test_a_deadlock_of_all_ranks_is_a_timeout(tmp_path, sandbox_name):
-    waits = "alarm(30); MPI_Recv(&n, 1, MPI_INT, (id + 1) % p, 0, MPI_COMM_WORLD, NULL);"
-    source = b"#include <unistd.h>\n" + edited(SIEVE, "MPI_Barrier(MPI_COMM_WORLD);", waits)
+    waits = 'prctl(PR_SET_NAME, "deadlocked"); alarm(30);'
+    waits += "MPI_Recv(&n, 1, MPI_INT, (id + 1) % p, 0, MPI_COMM_WORLD, NULL);"
+    source = HEADERS + edited(SIEVE, "MPI_Barrier(MPI_COMM_WORLD);", waits)
     record = grade_sieve(tmp_path, {"sieve1.c": source}, sandbox_name, "limits.run.seconds = 2")
     assert reasons(record) == {"sieve1-ordinary": "timeout"}
-    assert not running("./sieve1")
+    assert "deadlocked" not in [each.info["name"] for each in psutil.process_iter(["name"])]
 
 
 @pytest.mark.parametrize(
