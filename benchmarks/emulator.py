@@ -33,7 +33,7 @@ from grader.sandbox import Job
 EXAMPLES = ("textbook", "gpu-median", "cpu-median", "thrust")
 MOST_RATIO, MOST_SECONDS = 5, 1
 ENTRY = re.compile(rb"\.entry (\w+)\(.*?\n}", re.DOTALL)
-INSTRUCTION = re.compile(rb"^\t(?:@\S+ )?[a-z][^\n]*;", re.MULTILINE)
+INSTRUCTION = re.compile(rb"^(?:@\S+ )?[a-z][^\n]*;", re.MULTILINE)
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -46,8 +46,14 @@ def translation(bench: Bench, program: NativeReduction) -> Job:
     watcher = EmulatedWatcher(bench, program.command)
     ran = {name for case in (SMALL, LARGE) for name in watcher.launches(case).report.launches}
     source = "#include <cstdint>\n"
-    for at, entry in enumerate(ENTRY.finditer(program.executable)):
-        count = len(INSTRUCTION.findall(entry[0])) * (entry[1].decode() in ran)
+    # Inside an executable, PTX has a zero byte at the end of each line.
+    kernels = {
+        each[1].decode(): each[0]
+        for each in ENTRY.finditer(program.executable.replace(b"\0", b"\n"))
+    }
+    for at, name in enumerate(sorted(ran)):
+        if not (count := len(INSTRUCTION.findall(kernels.get(name, b"")))):
+            raise BenchmarkError(f"the PTX of {name} was not found")
         loops = (
             f"for (int l = 0; l < 32; l++) r[{i + 2}][l] = r[{i + 1}][l] + r[{i // 2}][l];\n"
             for i in range(count)

@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 
@@ -40,22 +40,31 @@ def check_all(
     with ExitStack() as workers:
         slots = (replace(plan, cores=plan.cores[job * share :][:share]) for job in range(jobs))
         idle = [_start_worker(workers, check, slot) for slot in slots]
+        finished: list[tuple[HandIn, Checked]] = []
         while waiting or running:
-            try:
+            with _workers_alive():
                 while waiting and idle:
                     pipe = idle.pop()
                     running[pipe] = waiting.pop()
                     pipe.send(running[pipe])
+            yield from finished  # only now, so that no worker waits for a page to be written
+            with _workers_alive():
                 ready = wait(list(running))
                 pipe = next(each for each in running if each in ready)
                 answer = pipe.recv()
-            except (EOFError, OSError) as error:
-                why = "A grading process was killed, perhaps for lack of memory."
-                raise MachineError(why) from error
             if isinstance(answer, GraderError):
                 raise answer
             idle.append(pipe)
-            yield running.pop(pipe), answer
+            finished = [(running.pop(pipe), answer)]
+        yield from finished
+
+
+@contextmanager
+def _workers_alive() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        raise MachineError("A grading process was killed, perhaps for lack of memory.") from error
 
 
 def _start_worker(workers: ExitStack, check: Check, plan: Plan) -> Connection:
