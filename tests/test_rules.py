@@ -64,7 +64,9 @@ def test_an_unlucky_start_of_the_sanitizer_is_repeated():
 @pytest.mark.parametrize("emulation", ["true", "false"])
 def test_the_emulator_steps_in_for_a_gpus_broken_tools_or_else_the_marks_wait(tmp_path, emulation):
     require_gpu()
-    tools = write_files(tmp_path, dict.fromkeys(["bin/compute-sanitizer", "bin/ncu"], "exit 1"))
+    tools = write_files(
+        tmp_path / "tools", dict.fromkeys(["bin/compute-sanitizer", "bin/ncu"], "exit 1")
+    )
     for tool in tools.glob("bin/*"):
         tool.chmod(0o755)
     course = f'sandbox.toolchains = ["{tools}"]\nemulation.enabled = {emulation}\n'
