@@ -48,7 +48,7 @@ def pausing_batch(folder, more=""):
 
 
 def job_in_a_program():
-    assert eventually(lambda: running("1.0625"))
+    assert eventually(lambda: running("1.0625"), seconds=60), queue("%i %T %r %S")
     return slurm("squeue", "--noheader", "--states=running", "--format=%i").split()
 
 
@@ -100,7 +100,6 @@ def test_a_suspended_or_requeued_job_costs_no_marks(tmp_path):
     (job,) = job_in_a_program()
     slurm("scancel", "--batch", "--signal=USR2", job)  # as at the time limit
     assert eventually(lambda: queue("%T") == ["PENDING"])
-    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert job_in_a_program() == [job]
     slurm("scontrol", "suspend", job)
     time.sleep(5)
