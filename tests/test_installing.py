@@ -37,7 +37,9 @@ def installed(folder, *requirements):
 def repository(tmp_path_factory):
     """The working tree as a commit."""
     folder = tmp_path_factory.mktemp("repository")
-    left_out = shutil.ignore_patterns(".git", ".venv", ".uv", ".*_cache", "__pycache__", "runs")
+    left_out = shutil.ignore_patterns(
+        ".git", ".venv", ".uv", ".*_cache", "__pycache__", "runs", "*.sif"
+    )
     shutil.copytree(ROOT, folder, ignore=left_out, dirs_exist_ok=True)
     identity = ["-c", "user.name=tests", "-c", "user.email=tests@localhost"]
     for words in (["init"], ["add", "."], [*identity, "commit", "--message", "All"]):
@@ -78,12 +80,16 @@ def test_an_installed_grader_grades_a_batch(tmp_path, wheel, repository, source)
 def kit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kit")
     grader("kit", "--out", folder / "kit")
-    return installed(folder, folder / "kit")
+    return installed(folder, f"{folder / 'kit'}[cuda]")
 
 
 @pytest.mark.parametrize(
     ("example", "flags"),
-    [("prefix-sum/empty-partition", []), ("sieve/leaves-out-n", ["--check", "sieve3-[ops]*[ny]"])],
+    [
+        ("prefix-sum/empty-partition", []),
+        ("reduction/max-from-zero", ["--check", "negative-values"]),
+        ("sieve/leaves-out-n", ["--check", "sieve3-[ops]*[ny]"]),
+    ],
 )
 def test_the_kit_gives_the_full_graders_verdicts(kit, example, flags):
     arguments = ["check", EXAMPLES / example, "--no-perf", "--json", "--seed", 4711, *flags]
@@ -91,7 +97,7 @@ def test_the_kit_gives_the_full_graders_verdicts(kit, example, flags):
 
 
 @pytest.mark.acceptance
-@pytest.mark.parametrize("assignment", ["prefix-sum", "sieve"])
+@pytest.mark.parametrize("assignment", ["prefix-sum", "sieve", "reduction"])
 def test_the_kit_gives_every_example_its_verdict(kit, assignment):
     flags = ["--examples", EXAMPLES, "--assignment", assignment, "--brief", "--jobs", 2]
     assert " 0 wrong" in kit("verify", *flags).stdout
