@@ -1,7 +1,7 @@
 """What the rules add to `grader check`: `python -m benchmarks.rules [ROUNDS [ASSIGNMENT]]`.
 
 Checks a correct example under the default course and under one whose rules are all switched off,
-in turns, with and without timing. The reduction needs a GPU.
+in turns, with and without timing. Without a GPU the reduction is emulated, which has no timing.
 """
 
 import json
@@ -46,10 +46,15 @@ def check(assignment: str, example: str, config: Path, *flags: str) -> float:
     return seconds
 
 
-def measure(without_rules: Path, rounds: int, assignments: Collection[str]) -> list[Target]:
+def measure(
+    without_rules: Path, rounds: int, assignments: Collection[str], has_gpu: bool
+) -> list[Target]:
     targets = []
     for assignment, example in (each for each in EXAMPLES if each[0] in assignments):
-        for flags in ((), ("--no-perf",)):
+        untimed = assignment == "reduction" and not has_gpu
+        if untimed and example.startswith("python"):
+            continue
+        for flags in [("--no-perf",)] if untimed else [(), ("--no-perf",)]:
             rivals = {
                 name: partial(check, assignment, example, config, *flags)
                 for name, config in (("with", ROOT / "grader.toml"), ("without", without_rules))
@@ -67,9 +72,9 @@ def main() -> None:
         int(sys.argv[1]) if sys.argv[1:] else 3,
         set(sys.argv[2:] or course.assignments),
     )
-    if "reduction" in assignments and (why := make_plan(course, "reduction", seed=0).no_gpu):
-        print(f"The reduction is left out: {why}")
-        assignments.remove("reduction")
+    no_gpu = "reduction" in assignments and make_plan(course, "reduction", seed=0).no_gpu
+    if no_gpu:
+        print(f"The reduction is emulated, and CuPy left out: {no_gpu}")
     switches = [
         f"assignments.{name}.rules.{rule}.enabled = false\n"
         for name, settings in course.assignments.items()
@@ -79,7 +84,7 @@ def main() -> None:
         without_rules = Path(folder, "grader.toml")
         without_rules.write_text("".join(switches))
         try:
-            print_targets(measure(without_rules, rounds, assignments))
+            print_targets(measure(without_rules, rounds, assignments, not no_gpu))
         except BenchmarkError as error:
             sys.exit(str(error))
 
