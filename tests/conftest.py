@@ -19,6 +19,7 @@ from grader.scoring import score
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "submissions"
 APPTAINER_IMAGE = ROOT / "pargrade.sif"
+NAMES_THE_IMAGE = f'sandbox.apptainer_image = "{APPTAINER_IMAGE}"\n'
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -87,8 +88,8 @@ def brief_course(folder, assignment, keep, more=""):
         for name in names
         if name not in keep
     ]
-    image = f'sandbox.apptainer_image = "{APPTAINER_IMAGE}"'
-    return write_files(folder, {"brief.toml": "\n".join([image, more, *lines])}) / "brief.toml"
+    course = NAMES_THE_IMAGE + "\n".join([more, *lines])
+    return write_files(folder, {"brief.toml": course}) / "brief.toml"
 
 
 def graded(assignment, hand_in, keep, more="", sandbox="bwrap"):

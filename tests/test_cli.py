@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import EXAMPLES, example_files, grader, write_files
+from conftest import EXAMPLES, NAMES_THE_IMAGE, example_files, grader, write_files
 from test_intake import tarred, zipped
 
 FLAT = example_files("prefix-sum", "flat")
@@ -59,7 +59,8 @@ def test_each_bad_hand_in_gets_its_own_reason_and_the_rest_are_graded(tmp_path, 
         },
     )
     run = tmp_path / "run"
-    grade(batch, run, "--jobs", 2, "--sandbox", sandbox_name, "--config", DEMO)
+    config = write_files(tmp_path, {"demo.toml": NAMES_THE_IMAGE + DEMO.read_text()}) / "demo.toml"
+    grade(batch, run, "--jobs", 2, "--sandbox", sandbox_name, "--config", config)
     rows = sheet(run)
     reasons = [row["findings"].partition(":")[0] for row in rows.values()]
     assert reasons == ["", "timeout", "crashed", "bad_archive", "", "missing_file"]

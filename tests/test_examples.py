@@ -1,9 +1,10 @@
 """Every example gets its verdict, and every reference takes a student's path to full marks."""
 
 import json
+from itertools import product
 
 import pytest
-from conftest import EXAMPLES, ROOT, grader, plan_for, require_gpu, write_files
+from conftest import EXAMPLES, ROOT, grader, require_gpu, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -33,8 +34,15 @@ def test_verify(assignment, sandbox_name):
     assert " 0 wrong" in grader("verify", *flags).stdout
 
 
-@pytest.mark.parametrize("language", ["native", "python"])
-@pytest.mark.parametrize("package", ["prefix_sum", "sieve", "reduction"])
+@pytest.mark.parametrize(
+    ("package", "language"),
+    [
+        *product(["prefix_sum", "reduction"], ["native", "python"]),
+        ("sieve", "native"),
+        # Each rank that starts has to compile.
+        pytest.param("sieve", "python", marks=pytest.mark.acceptance),
+    ],
+)
 def test_a_reference_gets_full_correctness_and_is_timed(tmp_path, package, language):
     folder = ROOT / "reference" / package
     files = {
@@ -44,15 +52,8 @@ def test_a_reference_gets_full_correctness_and_is_timed(tmp_path, package, langu
         if language == "python":
             require_gpu()
         files["kernels.cuh"] = (folder / "native" / "kernels.cuh").read_bytes()
-    course = (EXAMPLES / "demo.toml").read_text()
-    if (package, language) == ("sieve", "python"):  # each rank that starts has to compile
-        course += "enabled = false\n[assignments.sieve.checks]\n"
-        checks = plan_for("sieve").settings.checks
-        slow = [name for name in checks if not name.endswith("-ordinary") and "sieve3" not in name]
-        course += "".join(f"{name}.enabled = false\n" for name in slow)
-    config = write_files(tmp_path, {"course.toml": course}) / "course.toml"
     arguments = [package.replace("_", "-"), write_files(tmp_path / "own", files), "--json"]
-    record = json.loads(grader("check", *arguments, "--config", config).stdout)
+    record = json.loads(grader("check", *arguments, "--config", EXAMPLES / "demo.toml").stdout)
     assert record["sections"]["correctness"]["score"] == 40
     assert [check for check in record["checks"] if check["status"] != "passed"] == []
     timed = 0 if record["machine"]["emulated"] else len(record["benchmark_points"])

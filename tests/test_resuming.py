@@ -48,7 +48,9 @@ class Batch:
         return ["grade", self.hand_ins, *fixed, "--seed", 5, *["--no-perf"] * (not timed), *flags]
 
     def start(self, *flags):
-        command = [sys.executable, "-m", "grader", *map(str, self.arguments(*flags))]
+        # Tests that run in the background, or under nohup, would pass on their ignored signals.
+        command = ["env", "--default-signal", sys.executable, "-m", "grader"]
+        command += map(str, self.arguments(*flags))
         return subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
         )
