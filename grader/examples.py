@@ -73,7 +73,7 @@ def mismatches(record: Record, expected: Expectation, timed: bool) -> Iterator[s
     sizes = [check.smallest.size for check in record.failed if check.smallest]
     if expected.smallest is not None and min(sizes, default=TINY + 1) > TINY:
         yield f"no failure was shrunk to {TINY} elements, though {expected.smallest} suffice"
-    if timed:
+    if timed and not record.machine.emulated:
         yield from _timing_mismatches(record, expected)
 
 

@@ -34,6 +34,11 @@ def test_verify(assignment, sandbox_name):
     assert " 0 wrong" in grader("verify", *flags).stdout
 
 
+def test_verify_expects_no_timing_of_an_emulated_reduction():
+    flags = ["--assignment", "reduction", "--only", "textbook"]
+    assert "1 as expected" in grader("verify", *flags, env={"CUDA_VISIBLE_DEVICES": "-1"}).stdout
+
+
 @pytest.mark.parametrize(
     ("package", "language"),
     [

@@ -276,6 +276,15 @@ def test_the_runs_course_outlives_its_file(course):
     assert totals(course, "s01", "s04") == ["90", "60"]
 
 
+def test_a_course_file_that_is_copied_with_the_run_counts_there(course, tmp_path_factory):
+    there = shutil.copytree(course.folder, tmp_path_factory.mktemp("cluster") / "course")
+    copy = there / course.config.name
+    copy.write_text(copy.read_text().replace("correctness = 90", "correctness = 45"))
+    command("mark", there / "run", "s01", "documentation=9", *WHY)
+    assert "90 -> 45" in command("rescore", there / "run")
+    assert "No grade has changed" in course.do("rescore")
+
+
 def test_new_code_under_an_overridden_total_is_not_final(course, tmp_path):
     course.mark_everyone()
     course.do("mark", "s02", "--override", "total=80", *WHY)

@@ -1,5 +1,6 @@
 """`--executor slurm`, on a real Slurm that these tests start."""
 
+import shlex
 import shutil
 import signal
 import time
@@ -159,8 +160,63 @@ def test_the_same_command_submits_nothing_twice_and_a_new_course_replaces_the_jo
     assert set(queue()).isdisjoint(first)
 
 
+def test_a_corrected_partition_replaces_the_waiting_jobs_at_no_cost_in_tries(tmp_path):
+    batch = Batch(tmp_path, 1, IN_BWRAP + 'slurm.retries = 0\nslurm.partition = "closed"')
+    batch.grade(*ON_SLURM, "--detach")
+    batch.configure(IN_BWRAP + "slurm.retries = 0")
+    assert batch.grade(*ON_SLURM) == ["checking s00"]
+    assert batch.marks() == {"s00": ("40", "")}
+
+
+def test_a_copy_of_a_run_leaves_its_jobs_alone_and_a_move_replaces_them(tmp_path):
+    batch = Batch(tmp_path, 1, IN_BWRAP + 'slurm.partition = "closed"')
+    batch.grade(*ON_SLURM, "--detach")
+    first = queue()
+    copy, without_slurm = shutil.copytree(batch.run, tmp_path / "copy"), {"PATH": ""}
+    assert "Cancelled 0 jobs" in grader("jobs", copy, "--cancel").stdout
+    assert "has no work" in grader("jobs", copy, env=without_slurm).stdout
+    assert "not on PATH" in grader("jobs", batch.run, status=3, env=without_slurm).stderr
+    assert queue() == first
+
+    batch.run = batch.run.rename(tmp_path / "moved")
+    assert "was moved from" in grader("jobs", batch.run).stdout
+    assert "left over" not in grader(*batch.arguments(*ON_SLURM, "--detach")).stderr
+    assert len(queue()) == 1
+    assert queue() != first
+    assert "Cancelled 1 job" in grader("jobs", batch.run.rename(copy / "again"), "--cancel").stdout
+
+
+def test_a_regrade_that_waits_is_neither_lost_nor_exported_over_nor_logged_twice(tmp_path):
+    course = IN_BWRAP + "sections.performance = 0\n"
+    batch = Batch(tmp_path, 1, course + 'slurm.partition = "closed"')
+    batch.grade()
+    grader("mark", batch.run, "s00", "documentation=10")
+    regrade = ["regrade", batch.run, "--no-perf", *ON_SLURM, "--detach"]
+    export = ["export", batch.run, "--format", "csv", "--out", tmp_path / "out.csv"]
+    assert "No grade has changed" not in grader(*regrade).stdout
+    waiting = queue()
+    assert "has work on the cluster" in grader(*export, status=2).stderr
+    assert "Left to the regrade" in grader(*batch.arguments(*ON_SLURM, timed=True)).stderr
+    assert "Another regrade of s00" in grader("regrade", batch.run, status=2).stderr
+    assert queue() == waiting
+
+    batch.configure(course)
+    collect = grader("jobs", batch.run).stdout.partition("&& grader ")[2]
+    assert shlex.split(collect) == list(map(str, regrade))
+    assert "No grade has changed" in grader(*regrade[:-1]).stdout
+    assert batch.record("s00")["machine"]["allocation"] == "cpus-per-task=1"
+    assert (batch.run / "marks.json").read_text().count('"regrade"') == 1
+    assert "1 row" in grader(*export).stdout
+
+
 def test_a_refusal_says_what_was_asked_for(tmp_path):
     batch = Batch(tmp_path, 1, IN_BWRAP + 'slurm.partition = "gone"')
     said = grader(*batch.arguments(*ON_SLURM), status=2).stderr
     assert "invalid partition" in said
     assert "--partition=gone" in said
+    assert "has no work" in grader("jobs", batch.run).stdout
+
+    batch.configure(IN_BWRAP + 'slurm.partition = "closed"\nslurm.timing.partition = "gone"')
+    said = grader(*batch.arguments(*ON_SLURM, timed=True), status=2).stderr
+    assert "In the queue all the same: 1 job" in said
+    assert "--seed" not in grader("jobs", batch.run).stdout

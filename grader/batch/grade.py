@@ -42,7 +42,8 @@ def grade_batch(
 
     earlier = book if not again else None
     backlog = sort_out(plan, hand_ins, Site.here(plan), earlier, store, timed, just)
-    observer.keep(backlog.finished, checked=len(backlog.to_time))
+    if not just:
+        observer.keep(backlog.finished, checked=len(backlog.to_time))
     to_check, to_time = backlog.to_check, [(each, Checked(f)) for each, f in backlog.to_time]
 
     if to_check:

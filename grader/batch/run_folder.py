@@ -17,9 +17,9 @@ from grader.results import Record
 from grader.stored import Stored
 
 RUN_FILE, CLASS_FILE, MARKS_FILE = "run.json", "class.json", "marks.json"
-SPOOL = "slurm"
+ORDERS_FILE, SPOOL = "cluster.json", "slurm"
 OWN_NAMES = (
-    *(RUN_FILE, CLASS_FILE, MARKS_FILE, "grades.csv"),
+    *(RUN_FILE, CLASS_FILE, MARKS_FILE, ORDERS_FILE, "grades.csv"),
     *("hand-ins", "results", "feedback", "failures", "report", "marking", SPOOL),
 )
 StoredT = TypeVar("StoredT", bound=Stored)

@@ -11,6 +11,7 @@ from grader.text import counted, listed
 
 if TYPE_CHECKING:
     from grader.exports.filling import Filled
+    from grader.gradebook import Gradebook
     from grader.gradebook.rows import Row
 
 
@@ -61,14 +62,14 @@ def export(
         elif sheet:
             table = open_class_sheet(sheet)
             filled = filling.fill(book, table, kind.value, column, out_of, zero_missing)
-            _require_settled(filled.rows, allow_incomplete)
+            _require_settled(book, filled.rows, allow_incomplete)
             if out.suffix.lower() == ".zip":
                 feedback.write_zip(out, feedback.sakai_upload(book, table))
             else:
                 write_atomically(out, table.as_bytes())
             done = _in_words(filled)
         else:
-            _require_settled(book.rows.values(), allow_incomplete)
+            _require_settled(book, book.rows.values(), allow_incomplete)
             if kind == Format.CSV:
                 write_atomically(out, grade_sheet(book.rows.values()))
                 done = counted(len(book.rows), "row")
@@ -95,12 +96,16 @@ def _check_destination(kind: Format, out: Path, run: Path, sheet: Path | None) -
         raise UsageError(f"{out} exists, and is not a {'folder' if folder else 'file'}.")
 
 
-def _require_settled(rows: Iterable["Row"], allowed: bool) -> None:
+def _require_settled(book: "Gradebook", rows: Iterable["Row"], allowed: bool) -> None:
     from dataclasses import replace
 
+    from grader.gradebook.book import UNCOLLECTED
+    from grader.gradebook.rows import Need
     from grader.reports.class_table import queue_lines
 
-    unsettled = [replace(row, needs=row.unsettled) for row in rows if row.unsettled]
+    uncollected = {id: [Need("pending", UNCOLLECTED)] for id in book.on_the_cluster()}
+    rows = (replace(row, needs=row.unsettled + uncollected.get(row.student, [])) for row in rows)
+    unsettled = [row for row in rows if row.needs]
     lines = [line.plain for line in queue_lines(unsettled, {})]
     if lines and not allowed:
         first = f"Nothing was written, because {len(unsettled):,} of the grades are not final:"

@@ -42,7 +42,7 @@ def grade(
         )
     if layout and layout not in LAYOUTS:
         raise UsageError(f"--layout is one of {', '.join(LAYOUTS)}.")
-    runs.check_executor(executor, detach, jobs)
+    runs.check_executor(executor, detach, jobs, out)
     load_assignment(assignment)
     course, people = options.chosen_course(config, None), runs.chosen_roster(roster)
     with open_download(batch, roster) as download, Gradebook.open(out, course, assignment) as book:

@@ -27,7 +27,7 @@ class BatchProgress:
 
     def keep(self, finished: int, checked: int) -> None:
         if finished or checked:
-            untimed = f", and {checked} that need only timing" if checked else ""
+            untimed = f", and {checked} left to time" if checked else ""
             kept = f"Unchanged since the last run: {counted(finished, 'result')}{untimed}."
             err.print(f"{kept} --again grades them anew.", soft_wrap=True)
 

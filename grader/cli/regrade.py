@@ -1,9 +1,15 @@
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from grader.cli import options, runs
 from grader.errors import UsageError
+from grader.text import counted, listed
+
+if TYPE_CHECKING:
+    from grader.gradebook import Gradebook
+    from grader.gradebook.students import Student
 
 
 def regrade(
@@ -27,8 +33,9 @@ def regrade(
     """Run students or checks again, and show the grades before and after."""
     from grader.course import suggestion
     from grader.gradebook import Gradebook
+    from grader.reports.class_table import changes_table
 
-    runs.check_executor(executor, detach, jobs)
+    runs.check_executor(executor, detach, jobs, run)
     with Gradebook.open(run) as book:
         before, seed = book.stored_rows(), book.folder.seed(book.register.assignment, None)
         runs.reload_course(book, config)
@@ -47,11 +54,12 @@ def regrade(
         for student in (each for each in students if only and not each.uploads):
             raise UsageError(f"{run} holds no upload of {student.id}. Give it to `grader grade`.")
         who = runs.author_of(author)
+        new = _not_under_way(book, [each for each in students if each.uploads], just, executor)
         book.record_marks(
-            book.marker(each, who, reason).mark("regrade", items=just)
-            for each in students
-            if each.uploads
+            book.marker(each, who, reason).mark("regrade", items=just) for each in new
         )
+        if new and executor == runs.ExecutorName.SLURM:
+            options.err.print(f"A new regrade of {counted(len(new), 'student')}.")
         book.refresh()
         if executor == runs.ExecutorName.LOCAL:
             sandbox = runs.sandbox_of(book, sandbox)
@@ -67,9 +75,30 @@ def regrade(
             executor=executor,
             detach=detach,
         )
-        runs.show_changes(before, book.rows)
         if finished:
+            runs.show_changes(before, book.rows)
             runs.raise_faults(book, students)
+        elif changes := changes_table(before, book.rows):
+            options.out.print(changes)
+
+
+def _not_under_way(
+    book: "Gradebook", students: Sequence["Student"], just: list[str], executor: runs.ExecutorName
+) -> list["Student"]:
+    """The same regrade goes on where it is. Another one would undo it, or be undone by it."""
+    from grader.batch.orders import open_orders
+
+    under_way: set[str] = set()
+    for order in (each for each in open_orders(book.path) if each.is_regrade):
+        leads = order.students
+        concerned = [each.id for each in students if leads & {each.id, *each.group}]
+        if concerned and (executor == runs.ExecutorName.LOCAL or set(order.just) != set(just)):
+            raise UsageError(
+                f"Another regrade of {listed(concerned)} is on the cluster. End it with "
+                f"`grader jobs RUN --cancel`, or collect it first:\n  {order.command}"
+            )
+        under_way.update(concerned)
+    return [each for each in students if each.id not in under_way]
 
 
 def rescore(

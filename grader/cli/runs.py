@@ -1,6 +1,8 @@
 """What the commands that work on a run folder share."""
 
 import getpass
+import shlex
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -67,7 +69,8 @@ def reload_course(book: "Gradebook", config: Path | None) -> None:
         book.course = options.chosen_course(config or (None if is_bundled(known) else known), None)
     else:
         book.course = parse_course(book.register.course_text, known)
-        options.err.print(f"{known} is gone, so the run's copy of it counts.", soft_wrap=True)
+        said = f"{known} is gone, so the run's copy of it counts. --config names another."
+        options.err.print(said, soft_wrap=True)
 
 
 def grade_students(
@@ -104,14 +107,12 @@ def grade_students(
                     plan, hand_ins, observer, book, jobs=jobs, timed=timed, again=again, just=just
                 )
             else:
+                from grader.batch.orders import Order
                 from grader.batch.slurm import grade_on_slurm
 
+                order = Order(command=_this_command(), again=again, just=sorted(just))
                 finished = grade_on_slurm(
-                    *(plan, hand_ins, observer, book, book.path),
-                    timed=timed,
-                    again=again,
-                    just=just,
-                    detach=detach,
+                    plan, hand_ins, observer, book, book.path, order, timed=timed, detach=detach
                 )
     except (KeyboardInterrupt, MachineError):
         stored = f"{book.path} holds {counted(len(book.folder.graded()), 'result')}"
@@ -130,11 +131,26 @@ def grade_students(
     return finished
 
 
-def check_executor(executor: ExecutorName, detach: bool, jobs: int | None) -> None:
+def _this_command() -> str:
+    """Without the seed, which is secret, and which the run has kept."""
+    words = sys.argv[1:]
+    kept = (
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if "--seed" not in (before, word.partition("=")[0])
+    )
+    return f"{shlex.join(['cd', str(Path.cwd())])} && {shlex.join(['grader', *kept])}"
+
+
+def check_executor(executor: ExecutorName, detach: bool, jobs: int | None, run: Path) -> None:
     if detach and executor == ExecutorName.LOCAL:
         raise UsageError("--detach goes with --executor slurm.")
     if jobs and executor == ExecutorName.SLURM:
         raise UsageError("--jobs is for this machine. On a cluster, set slurm.checking.jobs.")
+    if executor == ExecutorName.SLURM:
+        from grader.batch.slurm import require_cluster
+
+        require_cluster(run)
 
 
 def sandbox_of(book: "Gradebook", given: options.SandboxName | None) -> options.SandboxName | None:

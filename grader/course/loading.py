@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from grader.course.settings import Course, Table
+from grader.course.settings import Allocation, Course, Table
 from grader.errors import UsageError
 
 FILE_NAME = "grader.toml"
@@ -108,7 +108,10 @@ def _explain(path: Path, error: ValidationError, defaults: dict[str, Any]) -> li
             continue  # inherited from the top level, where it has been reported
         if problem["type"] == "extra_forbidden":
             known = {name for table in Table.__subclasses__() for name in table.model_fields}
-            problems[key] = "unknown key" + suggestion(key[-1], known - {key[-1]})
+            hint = suggestion(key[-1], known - {key[-1]})
+            if key[-2:-1] == ("slurm",) and key[-1] in Allocation.model_fields:
+                hint = " (it belongs in slurm.checking or slurm.timing)"
+            problems[key] = f"unknown key{hint}"
         elif problem["type"] == "missing":
             # A misspelt table is a new one, which lacks what the defaults would have supplied.
             siblings = defaults

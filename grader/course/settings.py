@@ -34,7 +34,7 @@ def _is_one_line(text: str) -> str:
 def _suit_sbatch(options: dict[str, bool | int | str]) -> dict[str, bool | int | str]:
     for name, value in options.items():
         if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name):
-            raise ValueError(f"{name!r} should be a long option of sbatch, without its `--`")
+            raise ValueError(f"{name!r} should be a long option of sbatch, spelt like mem-per-cpu")
         if name in OWN_SBATCH_OPTIONS:
             raise ValueError(f"the grader sets {name} itself")
         _is_one_line(str(value))

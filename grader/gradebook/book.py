@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Self
 
 from grader.assignments import load_assignment
+from grader.batch.orders import open_orders
 from grader.batch.run_folder import CLASS_FILE, MARKS_FILE, RUN_FILE, RunFolder
 from grader.course import AssignmentSettings, Course, load_course, parse_course
 from grader.downloads import Download
 from grader.errors import UsageError
 from grader.gradebook.assembling import Assembler, location
 from grader.gradebook.collecting import collected
+from grader.gradebook.course_file import followed, origin_of
 from grader.gradebook.marking import Marker
 from grader.gradebook.register import MarkLog, Register
 from grader.gradebook.roster import Roster, enrolled, with_times
@@ -27,6 +29,7 @@ from grader.scoring import score
 
 # While a batch is graded, the sheet and the class's page take at most this share of the time.
 PUBLISHING_SHARE = 0.02
+UNCOLLECTED = "has work on the cluster, which `grader jobs` shows how to collect"
 
 
 class Gradebook:
@@ -41,9 +44,10 @@ class Gradebook:
             raise UsageError(f"{self.path} holds a run of {own}. Choose another folder.")
         if register is None:
             self.course = course or load_course()
-            origin = {"course": str(self.course.path), "course_text": self.course.text}
+            origin = origin_of(self.course, self.path)
             register = Register.model_validate({"assignment": own, **origin})
         else:
+            register = followed(register, self.path)
             self.course = course or parse_course(register.course_text, Path(register.course))
         self.register = register
         self.log = folder.read(MARKS_FILE, MarkLog) or MarkLog()
@@ -117,8 +121,7 @@ class Gradebook:
 
     def refresh(self, all_pages: bool = False) -> None:
         """Scores everyone again, so that one sheet never mixes two sets of weights."""
-        origin = {"course": str(self.course.path), "course_text": self.course.text}
-        self._save(self.register.model_copy(update=origin))
+        self._save(self.register.model_copy(update=origin_of(self.course, self.path)))
         self._pass_on_results()
         self.rows = {}
         for id, student in self.students.by_id.items():
@@ -168,6 +171,11 @@ class Gradebook:
         )
         self._publish_after = started + (time.monotonic() - started) / PUBLISHING_SHARE
 
+    def on_the_cluster(self) -> list[str]:
+        """Those whose grade may change when its jobs are collected."""
+        leads = {id for order in open_orders(self.path) for id in order.students}
+        return [id for id, each in self.students.by_id.items() if leads & {id, *each.group}]
+
     def notices(self) -> dict[str, list[str]]:
         """What is amiss with the class as a whole, and whom or what it concerns."""
         untimed = [
@@ -180,6 +188,7 @@ class Gradebook:
             )
         ]
         notices = {
+            UNCOLLECTED: self.on_the_cluster(),
             "listed twice on the roster": self.register.listed_twice,
             "in the download, but part of no hand-in": self.register.strays,
             "counted as on time, since no time is known": untimed

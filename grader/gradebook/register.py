@@ -42,6 +42,8 @@ class Register(Stored):
     assignment: str
     course: str
     """Where the course file was. The run keeps its text."""
+    course_from_run: str | None = None
+    """The same as a relative path, for when both are copied to another place."""
     course_text: str
     has_roster: bool = False
     people: list[Person] = []

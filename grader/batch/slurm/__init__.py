@@ -1,6 +1,6 @@
 """Grading on a Slurm cluster. Jobs need no living grader, and leave their findings in a spool."""
 
-from grader.batch.slurm.dispatch import grade_on_slurm
+from grader.batch.slurm.dispatch import grade_on_slurm, require_cluster
 from grader.batch.slurm.overview import cancel_run, describe_run
 
-__all__ = ["cancel_run", "describe_run", "grade_on_slurm"]
+__all__ = ["cancel_run", "describe_run", "grade_on_slurm", "require_cluster"]

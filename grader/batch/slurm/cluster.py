@@ -69,6 +69,10 @@ def states(name: str) -> dict[str, State]:
     return {job: State(state, why) for job, state, why in (row.split("|", 2) for row in rows)}
 
 
+def live_jobs(name: str) -> list[str]:
+    return [job for job, state in states(name).items() if not state.has_ended]
+
+
 def cancel(jobs: Collection[str]) -> None:
     if jobs:
         _ask("scancel", "--quiet", *sorted(jobs))

@@ -4,12 +4,13 @@ import hashlib
 import json
 import signal
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from grader.batch.backlog import Backlog, Book, Observer, sort_out
+from grader.batch.orders import Order, open_orders, student_of, take_over
 from grader.batch.resuming import keys_of
 from grader.batch.site import Site
 from grader.batch.slurm import cluster
@@ -22,14 +23,22 @@ from grader.errors import MachineError, UsageError
 from grader.grading import Plan, due_benchmarks
 from grader.grading.check_pass import blank_findings
 from grader.intake import HandIn
-from grader.results import Findings
+from grader.results import Findings, Keys
 from grader.sandbox.apptainer import require_image
 from grader.sandbox.gpu import NoGpu
-from grader.text import counted
+from grader.text import counted, listed
 
 PATIENCE_SECONDS = 900
 # Slurm and submitit read these as patterns in the name of a log.
 UNFIT_IN_A_PATH = "%\\\n'\""
+
+
+def require_cluster(run: Path) -> None:
+    for mark in set(UNFIT_IN_A_PATH) & set(str(run.resolve())):
+        raise UsageError(
+            f"Slurm cannot write logs under {run}, because of the {mark!r} in its path."
+        )
+    cluster.require_slurm()
 
 
 def grade_on_slurm(
@@ -38,38 +47,39 @@ def grade_on_slurm(
     observer: Observer,
     book: Book,
     run: Path,
+    order: Order,
     *,
     timed: bool,
-    again: bool,
-    just: Collection[str],
     detach: bool,
 ) -> bool:
     """As `grade_batch`. False if it has left jobs in the queue."""
     slurm, spool = plan.settings.slurm, Spool(run)
     assert slurm is not None
-    for mark in set(UNFIT_IN_A_PATH) & set(str(spool.path)):
-        raise UsageError(
-            f"Slurm cannot write logs under {run}, because of the {mark!r} in its path."
-        )
-    cluster.require_slurm()
     if plan.course.sandbox.name == "apptainer":
         require_image(plan.course.sandbox.apptainer_image)
     if plan.assignment.needs_gpu and not gpus_for(plan, slurm):
         plan = replace(plan, gpu=NoGpu("slurm.gpus is 0"))
-    jobs = Jobs(spool, plan, slurm, just)
+    jobs, keys = Jobs(spool, plan, slurm, order.just), keys_of(plan)
     site = Site(jobs.requests["timing"].cores, allocation=jobs.requests["timing"].allocation)
-    backlog = sort_out(plan, hand_ins, site, None if again else book, book.store, timed, just)
-    observer.keep(backlog.finished, checked=len(backlog.to_time))
+    if spared := set(_in_other_regrades(run, order, hand_ins, keys)):
+        observer.say(f"Left to the regrade that `grader jobs` shows: {listed(sorted(spared))}")
+        hand_ins = [each for each in hand_ins if each.student not in spared]
+    earlier = None if order.again else book
+    backlog = sort_out(plan, hand_ins, site, earlier, book.store, timed, order.just)
+    if not order.just:
+        observer.keep(backlog.finished, checked=len(backlog.to_time))
 
-    order = [keys_of(plan).model_dump(), sorted(just), again]
-    tasks = {each.student: _task(each, order) for each in hand_ins}
+    tasks = {each.student: _task(each, keys, order) for each in hand_ins}
     spool.open()
-    dispatcher = _Dispatcher(plan, slurm, spool, jobs, book, observer, tasks, timed)
+    dispatcher = _Dispatcher(plan, slurm, spool, jobs, book, observer, order, tasks, timed)
     # Logging out may send this. Only Ctrl-C says that the work is no longer wanted.
     before = signal.signal(signal.SIGTERM, _leave_running)
     try:
         dispatcher.take(backlog)
         return dispatcher.see_through(detach)
+    except UsageError:
+        dispatcher.note_refusal()
+        raise
     except _TerminatedError:
         observer.say("The jobs go on.")
         raise
@@ -88,9 +98,19 @@ def _leave_running(*_: object) -> None:
     raise _TerminatedError
 
 
-def _task(hand_in: HandIn, order: object) -> str:
-    digest = hashlib.sha256(json.dumps([hand_in.preparation.version, order]).encode())
-    return f"{hand_in.student}.{digest.hexdigest()[:12]}"
+def _task(hand_in: HandIn, keys: Keys, order: Order) -> str:
+    work = [hand_in.preparation.version, keys.model_dump(), order.just, order.again]
+    return f"{hand_in.student}.{hashlib.sha256(json.dumps(work).encode()).hexdigest()[:12]}"
+
+
+def _in_other_regrades(
+    run: Path, own: Order, hand_ins: Sequence[HandIn], keys: Keys
+) -> Iterator[str]:
+    """Unless a new upload or a new course has outdated them."""
+    for order in open_orders(run):
+        if order.is_regrade and not order.does_the_same_as(own):
+            tasks = set(order.tasks)
+            yield from (each.student for each in hand_ins if _task(each, keys, order) in tasks)
 
 
 class _Dispatcher:
@@ -102,12 +122,13 @@ class _Dispatcher:
         jobs: Jobs,
         book: Book,
         observer: Observer,
+        order: Order,
         tasks: dict[str, str],
         timed: bool,
     ) -> None:
         self._plan, self._slurm, self._spool, self._jobs = plan, slurm, spool, jobs
         self._book, self._observer, self._task_of, self._timed = book, observer, tasks, timed
-        self._own = set(tasks.values())
+        self._order, self._own = order, set(tasks.values())
         self._redone: set[str] = set()
         """The students for whom this command has work."""
         self._waiting: dict[Stage, dict[str, HandIn]] = {stage: {} for stage in STAGES}
@@ -120,6 +141,18 @@ class _Dispatcher:
         for hand_in, findings in backlog.to_time:
             self._spool.offer_for_timing(self._task_of[hand_in.student], findings)
             self._await("timing", hand_in)
+        begun = {task for order in open_orders(self._spool.run) for task in order.tasks}
+        self._note_order({*(self._task_of[id] for id in self._redone), *(begun & self._own)})
+
+    def note_refusal(self) -> None:
+        if accepted := self._own_jobs():
+            self._observer.say(f"In the queue all the same: {counted(len(accepted), 'job')}.")
+        else:
+            self._note_order(set())
+
+    def _note_order(self, tasks: set[str]) -> None:
+        order = self._order.model_copy(update={"tasks": sorted(tasks)})
+        take_over(self._spool.run, order, set(self._task_of))
 
     def see_through(self, detach: bool) -> bool:
         answered = time.monotonic()
@@ -153,13 +186,21 @@ class _Dispatcher:
         for each in ended:
             self._account_for(each)
         self._give_up()
-        cluster.cancel([id for id in self._own_jobs() if self._is_useless(id)])
+        self._clear_the_queue()
         full = ""
         try:
             self._submit()
         except cluster.QueueFullError:
             full = " The queue takes no more of your jobs for now."
         return queue_in_words(self._jobs.live, self._jobs.states) + full
+
+    def _clear_the_queue(self) -> None:
+        own = self._own_jobs()
+        queued = [id for id in own if self._jobs.states[id].name == "PENDING"]
+        cluster.cancel([id for id in own if id not in queued and self._is_useless(id)])
+        # All or none, since timing waits for the checks by their job's id.
+        anew = any(map(self._jobs.asks_otherwise, queued))
+        self._jobs.withdraw([id for id in queued if anew or self._is_useless(id)])
 
     def _await(self, stage: Stage, hand_in: HandIn) -> None:
         self._waiting[stage][self._task_of[hand_in.student]] = hand_in
@@ -221,7 +262,7 @@ class _Dispatcher:
                     )
 
     def _is_outdated(self, task: str) -> bool:
-        return task not in self._own and task.rpartition(".")[0] in self._redone
+        return task not in self._own and student_of(task) in self._redone
 
     def _own_jobs(self) -> list[str]:
         """Not those that also serve another command, such as one for other students."""
@@ -251,4 +292,5 @@ class _Dispatcher:
         )
         self._spool.forget(set(ours) - kept)
         self._spool.save_jobs(others)
+        self._note_order(set())
         self._spool.close(others, keep_logs=self._gave_up)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from grader.batch.orders import open_orders, save_orders
 from grader.batch.slurm import cluster
 from grader.batch.slurm.spool import STAGES, Spool, Submitted
+from grader.errors import MachineError
 from grader.text import counted
 
 
@@ -21,28 +23,42 @@ def queue_in_words(jobs: Mapping[str, Submitted], states: Mapping[str, cluster.S
 
 
 def describe_run(run: Path) -> Iterator[str]:
-    spool = Spool(run)
+    spool, orders = Spool(run), open_orders(run)
     jobs = spool.jobs()
-    if not (jobs or spool.tasks()):
+    if not (jobs or orders):
         yield f"{run} has no work on a cluster."
         return
-    cluster.require_slurm()
-    states = cluster.states(spool.job_name)
+    states = cluster.states(spool.job_name) if _has_slurm(spool) else {}
     live = {id: job for id, job in jobs.items() if id in states and not states[id].has_ended}
     yield queue_in_words(live, states)
-    checked, timed = map(spool.done, STAGES)
-    tasks = {task for job in jobs.values() for task in job.tasks} | checked
-    yield f"{len(checked):,} of {counted(len(tasks), 'hand-in')} checked, and {len(timed):,} timed."
-    yield "The command that submitted them collects the results, and submits what is left."
+    if former := spool.before_a_move():
+        yield f"The run was moved from {former.run}. The next command replaces its jobs."
+    done = [spool.done(stage) for stage in STAGES]
+    for order in orders:
+        checked, timed = (len(each.intersection(order.tasks)) for each in done)
+        yield f"{checked:,} of {counted(len(order.tasks), 'hand-in')} checked, and {timed:,} timed."
+        yield f"  To collect them: {order.command}"
 
 
 def cancel_run(run: Path) -> int:
     """How many jobs there were. What they have finished stays in the spool."""
     spool = Spool(run)
     if not spool.path.is_dir():
+        save_orders(run, [])
         return 0
-    cluster.require_slurm()
-    live = [id for id, state in cluster.states(spool.job_name).items() if not state.has_ended]
+    places = (spool, spool.before_a_move()) if _has_slurm(spool) else ()
+    live = [job for place in places if place for job in cluster.live_jobs(place.job_name)]
     spool.note_cancelled()
     cluster.cancel(live)
     return len(live)
+
+
+def _has_slurm(spool: Spool) -> bool:
+    """A copy of the run, as on a laptop, has no jobs of its own and needs none."""
+    try:
+        cluster.require_slurm()
+    except MachineError:
+        if spool.jobs():
+            raise
+        return False
+    return True

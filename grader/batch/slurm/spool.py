@@ -15,7 +15,8 @@ from typing import Literal
 from pydantic import Field
 
 from grader.batch.files import write_atomically
-from grader.batch.run_folder import SPOOL, RunFolder
+from grader.batch.orders import save_orders
+from grader.batch.run_folder import RUN_FILE, SPOOL, RunFolder
 from grader.errors import MachineError
 from grader.results import Findings
 from grader.stored import Stored
@@ -28,16 +29,20 @@ JOBS_FILE, CANCELLED = "jobs.json", "cancelled"
 class Submitted(Stored):
     stage: Stage
     tasks: list[str]
+    asked_for: str
 
 
 class JobList(Stored):
     schema_version: Literal[1] = Field(default=1, alias="schema")
+    run: str = ""
+    """Where the run was. That is where these jobs write."""
     jobs: dict[str, Submitted] = {}
 
 
 class Spool:
     def __init__(self, run: Path) -> None:
-        self.path = run.resolve() / SPOOL
+        self.run = run.resolve()
+        self.path = self.run / SPOOL
         self.logs = self.path / "logs"
         self._files = RunFolder(self.path)
 
@@ -54,11 +59,17 @@ class Spool:
             raise MachineError(f"Cannot write {self.path}: {error.strerror}") from error
 
     def jobs(self) -> dict[str, Submitted]:
-        remedy = " Remove it, and the unfinished hand-ins are submitted again."
-        return dict((self._files.read(JOBS_FILE, JobList, remedy) or JobList()).jobs)
+        listed = self._job_list()
+        return dict(listed.jobs) if listed.run == str(self.run) else {}
+
+    def before_a_move(self) -> "Spool | None":
+        """Where the run was moved from, if it has left jobs there. A copy leaves none."""
+        listed = self._job_list()
+        moved = listed.jobs and not os.path.exists(Path(listed.run, RUN_FILE))
+        return Spool(Path(listed.run)) if moved else None
 
     def save_jobs(self, jobs: dict[str, Submitted]) -> None:
-        self._files.write(JOBS_FILE, JobList(jobs=jobs))
+        self._files.write(JOBS_FILE, JobList(run=str(self.run), jobs=jobs))
 
     def done(self, stage: Stage) -> set[str]:
         return {path.stem for path in self.path.glob(f"{stage}/[!.]*.json")}
@@ -101,6 +112,7 @@ class Spool:
         """A waiting grader stops when it sees this, and nobody is charged a try."""
         write_atomically(self.path / CANCELLED, "")
         self.save_jobs({})
+        save_orders(self.run, [])
         shutil.rmtree(self.path / "tries", ignore_errors=True)
 
     def tasks(self) -> set[str]:
@@ -116,6 +128,10 @@ class Spool:
     def close(self, live_jobs: Collection[str], keep_logs: bool) -> None:
         if not (live_jobs or keep_logs or self.tasks()):
             shutil.rmtree(self.path, ignore_errors=True)
+
+    def _job_list(self) -> JobList:
+        remedy = " Remove it, and the unfinished hand-ins are submitted again."
+        return self._files.read(JOBS_FILE, JobList, remedy) or JobList()
 
     def _tries(self, stage: Stage, task: str) -> Path:
         return self.path / "tries" / f"{task}.{stage}"

@@ -1,5 +1,6 @@
 """One run's jobs in the queue: submitting them within the limits, and noticing their end."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -30,6 +31,8 @@ class Jobs:
         self.most_tries = slurm.retries + 1
         self.requests = {stage: request_for(plan, slurm, stage) for stage in STAGES}
         self._largest_array = cluster.largest_array()
+        if former := spool.before_a_move():
+            cluster.cancel(cluster.live_jobs(former.job_name))
         self.live = spool.jobs()
         self.states: dict[str, cluster.State] = {}
 
@@ -48,6 +51,16 @@ class Jobs:
         ended = [Ended(self.live.pop(j), self._cause(j), self._spool.was_ready(j)) for j in gone]
         self._spool.save_jobs(self.live)
         return ended
+
+    def asks_otherwise(self, job: str) -> bool:
+        """Than the course does by now."""
+        return self.live[job].asked_for != self._asked_for(self.live[job].stage)
+
+    def withdraw(self, jobs: Collection[str]) -> None:
+        """Nobody is charged a try for these."""
+        cluster.cancel(jobs)
+        self.live = {id: job for id, job in self.live.items() if id not in jobs}
+        self._spool.save_jobs(self.live)
 
     def held(self, stage: Stage) -> set[str]:
         return {task for job in self.live.values() if job.stage == stage for task in job.tasks}
@@ -69,10 +82,16 @@ class Jobs:
                     raise
             else:
                 for id, tasks in zip(ids, shares, strict=True):
-                    self.live[id] = Submitted(stage=stage, tasks=tasks)
+                    self.live[id] = Submitted(
+                        stage=stage, tasks=tasks, asked_for=self._asked_for(stage)
+                    )
                     self.states[id] = cluster.State("PENDING", "None")
                 self._spool.save_jobs(self.live)
                 return
+
+    def _asked_for(self, stage: Stage) -> str:
+        request, sandbox = self.requests[stage], self._plan.course.sandbox
+        return json.dumps([request.settings.minutes, request.options, sandbox.model_dump_json()])
 
     def _of(self, stage: Stage) -> Iterator[str]:
         return (id for id, job in self.live.items() if job.stage == stage)
