@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from conftest import EXAMPLES, brief_course, grader, needs_apptainer, write_files
+from conftest import EXAMPLES, brief_course, edited, grader, needs_apptainer, write_files
 from private_slurm import INSTALLED, LARGEST_ARRAY, empty_the_queue, private_slurm, slurm
 from test_cli import sheet
 from test_resuming import KEEP, SMALL_TIMING, Batch
@@ -96,18 +96,22 @@ def test_checks_from_here_and_timing_from_the_cluster_merge_without_a_living_gra
 
 
 def test_a_suspended_or_requeued_job_costs_no_marks(tmp_path):
-    batch = pausing_batch(tmp_path, "assignments.prefix-sum.limits.run.seconds = 2")
+    batch = pausing_batch(tmp_path, "assignments.prefix-sum.limits.run.seconds = 5")
+    # Slurm stops the program two seconds after the grader, and it must still be running then.
+    write_files(batch.hand_ins, {"s00/scan.cpp": edited(PAUSING, "1.0625", "1.0625 2")})
     batch.grade(*ON_SLURM, "--detach")
     (job,) = job_in_a_program()
     slurm("scancel", "--batch", "--signal=USR2", job)  # as at the time limit
     assert eventually(lambda: queue("%T") == ["PENDING"])
     assert job_in_a_program() == [job]
     slurm("scontrol", "suspend", job)
-    time.sleep(5)
+    time.sleep(7)
     slurm("scontrol", "resume", job)
     assert batch.grade(*ON_SLURM) == ["checking s00"]
     assert batch.marks() == {"s00": ("40", "")}
-    assert batch.record("s00")["cost"]["timeout_seconds"] == 0
+    cost = batch.record("s00")["cost"]
+    assert cost["timeout_seconds"] == 0
+    assert cost["run_limit_share"] < 1  # a run that spans the pause may also end by itself
 
 
 def test_a_hand_in_whose_jobs_keep_ending_is_pending_and_the_next_is_graded(tmp_path):
