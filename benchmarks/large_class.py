@@ -134,7 +134,9 @@ def jobs(folder: Path, size: int) -> list[Target]:
     sample = size // 10
     together, alone = check(folder / "many", sample, many), check(folder / "one", sample, 1)
     gain = alone.wall_seconds / together.wall_seconds
-    return [Target(f"{many} jobs against one", gain, at_least=LEAST_EFFICIENCY * many)]
+    # One job alone keeps more than one core busy, so the target needs two for each.
+    least = LEAST_EFFICIENCY * many if usable_cores() >= 2 * many else None
+    return [Target(f"{many} jobs against one", gain, at_least=least)]
 
 
 def main() -> None:
