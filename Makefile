@@ -22,7 +22,7 @@ test: setup
 
 # Under a minute.
 quick: setup
-	$(BIN)/pytest -q -m "not slow"
+	$(BIN)/pytest -q -m "not slow and not acceptance"
 
 lint: setup
 	$(BIN)/ruff check
