@@ -90,8 +90,8 @@ def _not_under_way(
 
     under_way: set[str] = set()
     for order in (each for each in open_orders(book.path) if each.is_regrade):
-        leads = order.students
-        concerned = [each.id for each in students if leads & {each.id, *each.group}]
+        held = set(book.concerned_by([order]))
+        concerned = [each.id for each in students if each.id in held]
         if concerned and (executor == runs.ExecutorName.LOCAL or set(order.just) != set(just)):
             raise UsageError(
                 f"Another regrade of {listed(concerned)} is on the cluster. End it with "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from grader.assignments import load_assignment
-from grader.batch.orders import open_orders
+from grader.batch.orders import Order, open_orders
 from grader.batch.run_folder import CLASS_FILE, MARKS_FILE, RUN_FILE, RunFolder
 from grader.course import AssignmentSettings, Course, load_course, parse_course
 from grader.downloads import Download
@@ -173,7 +173,11 @@ class Gradebook:
 
     def on_the_cluster(self) -> list[str]:
         """Those whose grade may change when its jobs are collected."""
-        leads = {id for order in open_orders(self.path) for id in order.students}
+        return self.concerned_by(open_orders(self.path))
+
+    def concerned_by(self, orders: Iterable[Order]) -> list[str]:
+        """An order names one member of each group."""
+        leads = {id for order in orders for id in order.students}
         return [id for id, each in self.students.by_id.items() if leads & {id, *each.group}]
 
     def notices(self) -> dict[str, list[str]]:

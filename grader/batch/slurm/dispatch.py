@@ -11,7 +11,6 @@ from pathlib import Path
 
 from grader.batch.backlog import Backlog, Book, Observer, sort_out
 from grader.batch.orders import Order, open_orders, student_of, take_over
-from grader.batch.resuming import keys_of
 from grader.batch.site import Site
 from grader.batch.slurm import cluster
 from grader.batch.slurm.overview import cancel_run, queue_in_words
@@ -59,9 +58,9 @@ def grade_on_slurm(
         require_image(plan.course.sandbox.apptainer_image)
     if plan.assignment.needs_gpu and not gpus_for(plan, slurm):
         plan = replace(plan, gpu=NoGpu("slurm.gpus is 0"))
-    jobs, keys = Jobs(spool, plan, slurm, order.just), keys_of(plan)
+    jobs = Jobs(spool, plan, slurm, order.just)
     site = Site(jobs.requests["timing"].cores, allocation=jobs.requests["timing"].allocation)
-    if spared := set(_in_other_regrades(run, order, hand_ins, keys)):
+    if spared := set(_in_other_regrades(run, order, hand_ins, jobs.keys)):
         observer.say(f"Left to the regrade that `grader jobs` shows: {listed(sorted(spared))}")
         hand_ins = [each for each in hand_ins if each.student not in spared]
     earlier = None if order.again else book
@@ -69,7 +68,7 @@ def grade_on_slurm(
     if not order.just:
         observer.keep(backlog.finished, checked=len(backlog.to_time))
 
-    tasks = {each.student: _task(each, keys, order) for each in hand_ins}
+    tasks = {each.student: _task(each, jobs.keys, order) for each in hand_ins}
     spool.open()
     dispatcher = _Dispatcher(plan, slurm, spool, jobs, book, observer, order, tasks, timed)
     # Logging out may send this. Only Ctrl-C says that the work is no longer wanted.

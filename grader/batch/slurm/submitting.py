@@ -27,7 +27,7 @@ class Ended(NamedTuple):
 
 class Jobs:
     def __init__(self, spool: Spool, plan: Plan, slurm: Slurm, just: Collection[str]) -> None:
-        self._spool, self._plan, self._just, self._keys = spool, plan, just, keys_of(plan)
+        self._spool, self._plan, self._just, self.keys = spool, plan, just, keys_of(plan)
         self.most_tries = slurm.retries + 1
         self.requests = {stage: request_for(plan, slurm, stage) for stage in STAGES}
         self._largest_array = cluster.largest_array()
@@ -100,7 +100,7 @@ class Jobs:
         request = self.requests[stage]
         plan = replace(self._plan, allocation=request.allocation)
         limits = request.at_once, self.most_tries
-        return Job(self._spool, stage, plan, self._keys, self._just, hand_ins, *limits)
+        return Job(self._spool, stage, plan, self.keys, self._just, hand_ins, *limits)
 
     def _cause(self, job: str) -> str:
         state, log = self.states.get(job), self._spool.log(job)
