@@ -9,6 +9,7 @@ from conftest import plan_for
 
 from grader.assignments.base import Timed
 from grader.assignments.clocks import lasting
+from grader.assignments.sieve.repeats import audit_repeats
 from grader.calibration import thresholds
 from grader.errors import MachineError
 from grader.results import Failure
@@ -100,6 +101,30 @@ def test_a_flag_takes_most_of_the_rounds(theirs, flagged):
 )
 def test_an_effect_must_outlast_noise(values, verdict):
     assert lasting(values.__getitem__, 2) == verdict
+
+
+def paused_sieve(seed, caches):
+    """It sieves 10^8 numbers in 0.1 s, on a host that adds up to 0.1 s to every call."""
+    pauses, known = np.random.default_rng(seed), 10**8
+
+    def seconds_for(n):
+        nonlocal known
+        sieved, known = max(0, n - known) if caches else n, max(known, n)
+        return sieved / 10**9 + pauses.uniform(0.001, 0.1)
+
+    return seconds_for
+
+
+@pytest.mark.parametrize("caches", [False, True])
+def test_pauses_neither_hide_a_cache_nor_feign_one(caches):
+    flags = [audit_repeats(paused_sieve(seed, caches), 10**8) for seed in range(100)]
+    assert {flag is not None for flag in flags} == {caches}
+
+
+@pytest.mark.parametrize("seconds", [[None], [1.0, None]])
+def test_a_call_that_fails_past_the_timed_n_is_not_flagged(seconds):
+    answers = cycle(seconds)
+    assert audit_repeats(lambda _: next(answers), 10**8) is None
 
 
 @pytest.mark.parametrize(("textbook", "baseline"), [(0.8, 90), (2, 85), (6, 131), (1.8, 5.4)])

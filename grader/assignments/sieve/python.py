@@ -6,7 +6,7 @@ from typing import Self
 
 from grader.assignments.base import Bench, Timed, Trial
 from grader.assignments.building import preloading, reference_files
-from grader.assignments.clocks import implausible, lasting, read_numbers
+from grader.assignments.clocks import read_numbers
 from grader.assignments.endings import no_answer
 from grader.assignments.python import PythonModule
 from grader.assignments.sieve import mpi
@@ -17,18 +17,16 @@ from grader.assignments.sieve.output import refuses
 from grader.assignments.sieve.program import (
     SieveProgram,
     extra_time,
-    highest_timed_n,
     stopped,
     timed_case,
     wrong_count,
 )
+from grader.assignments.sieve.repeats import audit_repeats
 from grader.assignments.sieve.watching import REPORTS, WATCHER, build_watcher
 from grader.results import Failure
 from grader.sandbox import Binding, Files, Job, Outcome
 
 ORDINARY_RANKS = 4
-# Each probe for a cache adds this share of new numbers, which a first call has to sieve.
-NEW_SHARE, FIRST_CALL_MAY_BE_SLOWER = 0.2, 2.0
 
 
 @dataclass(frozen=True)
@@ -80,20 +78,11 @@ class PythonSieve(SieveProgram):
     def _audit_repeats(self, bench: Bench, trial: Trial) -> Failure | None:
         """The rounds share an interpreter, in which counts could be kept from call to call."""
 
-        def first_over_second(turn: int) -> float:
-            n = highest_timed_n(trial.size) + int(NEW_SHARE * trial.size * (turn + 1))
-            case = SieveCase(n=n, ranks=trial.cores)
-            first, second = (self._ask(bench, case, bench.cores, "children") for _ in range(2))
-            # No check promises so large an n, so a failure here proves nothing.
-            return first / second if isinstance(first, float) and isinstance(second, float) else 1
+        def seconds_for(n: int) -> float | None:
+            seconds = self._ask(bench, SieveCase(n=n, ranks=trial.cores), bench.cores, "children")
+            return None if isinstance(seconds, Failure) else seconds
 
-        slower = lasting(first_over_second, FIRST_CALL_MAY_BE_SLOWER)
-        if not isinstance(slower, float):
-            return None
-        return implausible(
-            f"A call with a new n takes {slower:.1f}x as long as the same call again, as if it "
-            "kept counts from earlier calls."
-        )
+        return audit_repeats(seconds_for, trial.size)
 
     def _ask(
         self, bench: Bench, case: SieveCase, world: int, bind: Binding = None
