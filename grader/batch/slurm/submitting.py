@@ -30,6 +30,11 @@ class Jobs:
         self._spool, self._plan, self._just, self.keys = spool, plan, just, keys_of(plan)
         self.most_tries = slurm.retries + 1
         self.requests = {stage: request_for(plan, slurm, stage) for stage in STAGES}
+        sandbox = plan.course.sandbox.model_dump_json()
+        self._asked_for = {
+            stage: json.dumps([request.settings.minutes, request.options, sandbox])
+            for stage, request in self.requests.items()
+        }
         self._largest_array = cluster.largest_array()
         if former := spool.before_a_move():
             cluster.cancel(cluster.live_jobs(former.job_name))
@@ -54,10 +59,12 @@ class Jobs:
 
     def asks_otherwise(self, job: str) -> bool:
         """Than the course does by now."""
-        return self.live[job].asked_for != self._asked_for(self.live[job].stage)
+        return self.live[job].asked_for != self._asked_for[self.live[job].stage]
 
     def withdraw(self, jobs: Collection[str]) -> None:
         """Nobody is charged a try for these."""
+        if not jobs:
+            return
         cluster.cancel(jobs)
         self.live = {id: job for id, job in self.live.items() if id not in jobs}
         self._spool.save_jobs(self.live)
@@ -83,15 +90,11 @@ class Jobs:
             else:
                 for id, tasks in zip(ids, shares, strict=True):
                     self.live[id] = Submitted(
-                        stage=stage, tasks=tasks, asked_for=self._asked_for(stage)
+                        stage=stage, tasks=tasks, asked_for=self._asked_for[stage]
                     )
                     self.states[id] = cluster.State("PENDING", "None")
                 self._spool.save_jobs(self.live)
                 return
-
-    def _asked_for(self, stage: Stage) -> str:
-        request, sandbox = self.requests[stage], self._plan.course.sandbox
-        return json.dumps([request.settings.minutes, request.options, sandbox.model_dump_json()])
 
     def _of(self, stage: Stage) -> Iterator[str]:
         return (id for id, job in self.live.items() if job.stage == stage)
