@@ -3,7 +3,7 @@
 growth   checks a tenth of the class and all of it, with a job on each core, and compares the
          grader's own processor time and memory
 timing   times a fifteenth of the class, one at a time; it follows `growth`
-jobs     checks a tenth of the class with one job and with one for every two cores
+jobs     checks a fifth of the class with one job and with one for every two cores
 
 Each hand-in is an example with a line of its own, and each run starts in an empty folder, so
 nothing is reused. A third are wrong, and every verdict is compared with the example's.
@@ -131,7 +131,8 @@ def timing(folder: Path, size: int) -> list[Target]:
 
 def jobs(folder: Path, size: int) -> list[Target]:
     many = max(2, usable_cores() // 2)
-    sample = size // 10
+    # In a tenth, the slowest hand-in alone takes more than one job's share.
+    sample = size // 5
     together, alone = check(folder / "many", sample, many), check(folder / "one", sample, 1)
     gain = alone.wall_seconds / together.wall_seconds
     # One job alone keeps more than one core busy, so the target needs two for each.

@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
+from pathlib import PurePosixPath
 
 from grader.errors import GraderError, MachineError
 from grader.grading import Checked, Plan
+from grader.grading.check_pass import read_hand_in
 from grader.intake import HandIn
 
 PR_SET_PDEATHSIG = 1
@@ -35,7 +37,7 @@ def check_all(
     if jobs <= 1:
         yield from ((hand_in, check(plan, hand_in)) for hand_in in hand_ins)
         return
-    share, waiting = len(plan.cores) // jobs, list(reversed(hand_ins))
+    share, waiting = len(plan.cores) // jobs, slowest_first(plan, hand_ins)[::-1]
     running: dict[Connection, HandIn] = {}
     with ExitStack() as workers:
         slots = (replace(plan, cores=plan.cores[job * share :][:share]) for job in range(jobs))
@@ -57,6 +59,22 @@ def check_all(
             idle.append(pipe)
             finished = [(running.pop(pipe), answer)]
         yield from finished
+
+
+def slowest_first(plan: Plan, hand_ins: Sequence[HandIn]) -> list[HandIn]:
+    """So that the other jobs do not wait for a last one.
+
+    Python can take longest: each failed check starts fresh interpreters, which compile anew.
+    """
+    scripts = {f"{stem}.py" for stem in plan.assignment.stems}
+
+    def is_native(hand_in: HandIn) -> bool:
+        with suppress(Exception):  # its check will say what is wrong
+            names = map(PurePosixPath, read_hand_in(plan, hand_in).files)
+            return scripts.isdisjoint(name.name for name in names)
+        return True
+
+    return sorted(hand_ins, key=is_native)
 
 
 @contextmanager
