@@ -36,11 +36,12 @@ PEERS_SOURCE = Path(__file__).resolve().parent / "peers" / "reduction_peers.cu"
 NATIVE_FOLDER = Path(reduction.__file__).resolve().parents[1] / "native"
 
 HANDOUT_SIZE = 118_755
-ROUNDS_BY_SIZE = {HANDOUT_SIZE: 301, 2**24: 101, 2**28: 15}
+ROUNDS_BY_SIZE = {HANDOUT_SIZE: 301, 2**24: 101, 2**26: 31, 2**28: 15}
 WARM_UP_ROUNDS = 3
 RANDOM_PATTERNS = ("0..99,999", "all int32")
 PATTERNS = (*RANDOM_PATTERNS, "sorted", "constant", "two-valued")
 MOST_PYTHON_OVER_NATIVE = 1.5
+HUGE, MOST_READS = 2**28, 1.5
 
 Answer = tuple[float, ...]  # maximum, minimum and median, or the maximum alone
 
@@ -66,7 +67,13 @@ class Row:
         return self.seconds["Python"] / self.seconds["native"]
 
     @property
+    def reads(self) -> float:
+        return self.seconds["native"] / self.seconds["one read"]
+
+    @property
     def meets_targets(self) -> bool:
+        if self.size == HUGE and self.reads > MOST_READS:
+            return False
         near_native = self.python_over_native <= MOST_PYTHON_OVER_NATIVE
         return self.speed_up >= self.least_speed_up and (near_native or self.size == HANDOUT_SIZE)
 
@@ -79,7 +86,7 @@ def build_peers(folder: Path) -> ctypes.CDLL:
     peers = ctypes.CDLL(str(target))
     pointer, integer, size = ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t
     peers.cub_scratch_bytes.restype = size
-    peers.native_reference.argtypes = [pointer, integer, pointer, integer, pointer]
+    peers.native_reference.argtypes = [pointer, integer, pointer, integer, pointer, pointer]
     peers.cub_sort.argtypes = [pointer, integer, pointer, pointer, size, pointer]
     peers.one_read.argtypes = [pointer, integer, pointer, size, pointer]
     return peers
@@ -124,7 +131,9 @@ def contestants(peers: ctypes.CDLL, values: cupy.ndarray) -> dict[str, Callable[
 
     return {
         "Python": lambda: summarize(values),
-        "native": lambda: call(peers.native_reference, workspace.data.ptr, multiprocessors),
+        "native": lambda: call(
+            peers.native_reference, workspace.data.ptr, multiprocessors, ordered.data.ptr
+        ),
         "CuPy": with_cupy,
         "CUB sort": lambda: call(peers.cub_sort, ordered.data.ptr, scratch.data.ptr, scratch.size),
         "one read": lambda: call(peers.one_read, scratch.data.ptr, scratch.size)[:1],
@@ -153,7 +162,8 @@ def measure(peers: ctypes.CDLL, pattern: str, size: int) -> Row:
 def tabulate(rows: list[Row]) -> Table:
     card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
     table = Table(title=f"Median microseconds on {card}, CuPy {cupy.__version__}", box=None)
-    for heading in ("size", "values", *rows[0].seconds, "CuPy/Python", "Python/native", "targets"):
+    ratios = "CuPy/Python", "Python/native", "native/read"
+    for heading in ("size", "values", *rows[0].seconds, *ratios, "targets"):
         table.add_column(heading, justify="right")
     for row in rows:
         limit = "" if row.size == HANDOUT_SIZE else f" (<= {MOST_PYTHON_OVER_NATIVE})"
@@ -163,6 +173,7 @@ def tabulate(rows: list[Row]) -> Table:
             *(f"{1e6 * seconds:,.1f}" for seconds in row.seconds.values()),
             f"{row.speed_up:.2f} (>= {row.least_speed_up})",
             f"{row.python_over_native:.2f}{limit}",
+            f"{row.reads:.2f}" + f" (<= {MOST_READS})" * (row.size == HUGE),
             "met" if row.meets_targets else "MISSED",
         )
     return table
@@ -177,7 +188,7 @@ def main() -> int:
     except (OSError, RuntimeError, MemoryError, subprocess.CalledProcessError) as error:
         print(f"benchmarks.reduction: {error}", file=sys.stderr)
         return 3
-    Console(width=120).print(tabulate(rows))
+    Console(width=140).print(tabulate(rows))
     return 0 if all(row.meets_targets for row in rows) else 1
 
 

@@ -30,8 +30,8 @@ size_t cub_scratch_bytes(int count) {
 }
 
 int native_reference(const int* values, int count, Workspace* workspace, int multiprocessors,
-                     Summary* summary) {
-    launch_passes(values, count, workspace, summary, multiprocessors);
+                     int* shortlist, Summary* summary) {
+    launch_passes(values, count, shortlist, shortlist_room(count), workspace, summary, multiprocessors);
     return finish(cudaGetLastError());
 }
 

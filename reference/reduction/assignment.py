@@ -16,7 +16,7 @@ from reference.reduction import cases
 from reference.reduction.cases import ReductionCase
 from reference.reduction.task import ReductionTask, SummarizeTask
 
-KERNELS = "kernels.cuh"
+KERNELS = ("kernels.cuh", "shortlist.cuh")
 
 
 class Reduction(CommandAssignment[ReductionCase]):
@@ -54,7 +54,8 @@ class Reduction(CommandAssignment[ReductionCase]):
 
     def reference(self, language: str = "native") -> Files:
         """The one in Python launches the other's kernels."""
-        return {**super().reference(language), KERNELS: super().reference()[KERNELS]}
+        native = super().reference()
+        return {**super().reference(language), **{name: native[name] for name in KERNELS}}
 
     def timed_part(self, benchmark: str) -> str | None:
         return "computation" if benchmark.startswith("computation") else None

@@ -102,6 +102,16 @@ def test_summarize_matches_numpy(cupy: ModuleType, pattern: str) -> None:
         assert summarize(cupy.asarray(numbers)) == expected(numbers), f"size {size}"
 
 
+@pytest.mark.parametrize("places", [1, 32, 1000])
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_a_shortlist_gives_the_same_whether_or_not_it_overflows(cupy, monkeypatch, pattern, places):
+    monkeypatch.setattr(reduction, "LEAST_TO_SHORTLIST", 1)
+    monkeypatch.setattr(reduction, "VALUES_PER_PLACE", places)
+    for size in (10_000, 118_755, 2**21 - 1, 2**22 + 6):
+        numbers = draw(pattern, size)
+        assert summarize(cupy.asarray(numbers)) == expected(numbers), f"size {size}"
+
+
 def test_summarize_returns_python_numbers_and_keeps_its_input(cupy: ModuleType) -> None:
     numbers = draw("all-int32", 4096)
     values = cupy.asarray(numbers)
@@ -160,7 +170,10 @@ def test_summarize_refuses_host_arrays() -> None:
 
 
 def test_python_constants_follow_the_header() -> None:
-    source = reduction.kernel_source()
+    source = "".join(path.read_text() for path in (FOLDER / "native").glob("*.cuh"))
+    assert f"int SAMPLES = {reduction.SAMPLES};" in source
+    assert f"int VALUES_PER_PLACE = {reduction.VALUES_PER_PLACE};" in source
+    assert f"LEAST_TO_SHORTLIST = 1 << {reduction.LEAST_TO_SHORTLIST.bit_length() - 1};" in source
     assert f"int PASSES = {reduction.PASSES};" in source
     assert f"int THREADS = {reduction.THREADS};" in source
     assert f"sizeof(Workspace) <= {reduction.WORKSPACE_BYTES // 1024} * 1024" in source

@@ -8,8 +8,8 @@
 //     pass 1   one such bin     bins 2^11 wide
 //     pass 2   one such bin     bins 1 wide      so the bin is the value
 //
-// Each pass is one launch, and the host need not wait between them. This header includes nothing,
-// so that NVRTC can compile it for the Python version.
+// Each pass is one launch, and the host need not wait between them. A huge array is first cut down
+// by shortlist.cuh. This header includes nothing, so that NVRTC can compile it for Python.
 #pragma once
 
 using Count = unsigned long long;
@@ -23,7 +23,9 @@ constexpr int WARP_SIZE = 32;
 constexpr int WARPS = THREADS / WARP_SIZE;
 constexpr int BINS_PER_THREAD = BINS / THREADS;
 constexpr int LOADS_IN_FLIGHT = 4;
+constexpr int SAMPLES = 16;
 constexpr unsigned ALL_LANES = 0xffffffffu;
+constexpr unsigned LOWEST = 0x80000000u;  // INT_MIN
 
 // The median is the mean of the middle pair. With an odd count they are the same element.
 struct Summary {
@@ -37,6 +39,12 @@ struct Window {
     Count rank;  // of the lower middle, among the values from `start` up
 };
 
+// Where to look for the lower middle, which has this rank among these values.
+struct Search {
+    const int* values;
+    Count count, rank;
+};
+
 // What the blocks share. Zero it once: every launch leaves the totals at zero again.
 struct Workspace {
     Count histogram[BINS];
@@ -44,6 +52,11 @@ struct Workspace {
     unsigned inverted_smallest;  // ~offset, so that zero means "none yet" here too
     unsigned finished_blocks;
     Window window;
+    // For shortlist.cuh:
+    int sample_medians[SAMPLES];
+    Count below, at_low, between, at_high;
+    unsigned has_overflowed;
+    Search search;
 };
 static_assert(sizeof(Workspace) <= 32 * 1024, "reduction.py allocates this much");
 
@@ -207,15 +220,17 @@ __device__ inline void select_bin(int pass, Count count, Window window, Workspac
 
 // Launch with pass = 0, 1, 2 in one stream, THREADS threads a block and any number of blocks.
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    selection_pass(const int* __restrict__ values, Count count, int pass, Workspace* workspace,
-                   Summary* summary) {
-    const Window every_int32{0x80000000u, (count - 1) / 2};  // starts at INT_MIN
+    selection_pass(const int* __restrict__ values, Count count, bool is_shortlisted, int pass,
+                   Workspace* workspace, Summary* summary) {
+    const Search whole_array{values, count, (count - 1) / 2};
+    const Search search = is_shortlisted ? workspace->search : whole_array;
+    const Window every_int32{LOWEST, search.rank};
     const Window window = pass == 0 ? every_int32 : workspace->window;
 
     // Every thread takes the same branch, to a loop compiled with only that pass's work in it.
-    if (pass == 0) count_values<0>(values, count, window.start, workspace);
-    if (pass == 1) count_values<1>(values, count, window.start, workspace);
-    if (pass == 2) count_values<2>(values, count, window.start, workspace);
+    if (pass == 0) count_values<0>(search.values, search.count, window.start, workspace);
+    if (pass == 1) count_values<1>(search.values, search.count, window.start, workspace);
+    if (pass == 2) count_values<2>(search.values, search.count, window.start, workspace);
 
     if (is_last_block(workspace)) select_bin(pass, count, window, workspace, summary);
 }

@@ -13,7 +13,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // All that the device needs, in one allocation: a cudaMalloc costs more than the kernels do.
-// The values follow it.
+// The values follow it, and then the shortlist.
 struct alignas(256) DeviceHeader {
     Workspace workspace;
     Summary summary;
@@ -39,7 +39,9 @@ void run(const std::string& path, std::size_t count) {
     check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0),
           "no usable CUDA GPU");
     DeviceHeader* header = nullptr;
-    check(cudaMalloc(&header, sizeof(DeviceHeader) + bytes), "cannot allocate GPU memory");
+    const Count room = shortlist_room(count);
+    check(cudaMalloc(&header, sizeof(DeviceHeader) + bytes + room * sizeof(int)),
+          "cannot allocate GPU memory");
     check(cudaMemset(header, 0, sizeof(DeviceHeader)), "cannot clear GPU memory");
     int* values = reinterpret_cast<int*>(header + 1);
 
@@ -50,7 +52,8 @@ void run(const std::string& path, std::size_t count) {
     check(cudaDeviceSynchronize(), "cannot copy to the GPU");
 
     const auto uploaded = Clock::now();
-    launch_passes(values, count, &header->workspace, &header->summary, multiprocessors);
+    launch_passes(values, count, values + count, room, &header->workspace, &header->summary,
+                  multiprocessors);
     check(cudaGetLastError(), "cannot launch the kernel");
     check(cudaDeviceSynchronize(), "the kernel failed");
 

@@ -1,8 +1,8 @@
 """Maximum, minimum and exact median of an int32 CuPy array.
 
-The algorithm is in kernels.cuh, shared with the native version. On small arrays the kernel takes
-microseconds, so what counts here is the work around it: a call allocates nothing, queues three
-launches and waits once.
+The algorithm is in kernels.cuh and shortlist.cuh, shared with the native version. On small arrays
+the kernel takes microseconds, so what counts here is the work around it: a call allocates nothing,
+queues three launches and waits once.
 
 As a program: python reduction.py FILE COUNT
 """
@@ -25,8 +25,11 @@ try:
 except ImportError:  # reported in one line when a GPU is first needed
     cupy = None
 
-# These follow kernels.cuh.
+# These follow kernels.cuh and launch.cuh.
 PASSES = 3
+SAMPLES = 16
+LEAST_TO_SHORTLIST = 1 << 25
+VALUES_PER_PLACE = 32
 THREADS = 1024
 WORKSPACE_BYTES = 32 * 1024
 SUMMARY_FIELDS = 4
@@ -41,13 +44,17 @@ class NoGpuError(RuntimeError):
     """CuPy, the driver or a card is missing."""
 
 
-def kernel_source() -> str:
-    """The text of kernels.cuh: beside this file in a hand-in, else in the native version."""
+def compiled(header: str) -> cupy.RawModule:
+    """The headers lie beside this file in a hand-in, else in the native version."""
     here = Path(__file__).resolve().parent
     for folder in (here, here.parent / "native"):
-        if (header := folder / "kernels.cuh").is_file():
-            return header.read_text(encoding="utf-8")
-    raise FileNotFoundError(f"kernels.cuh is neither in {here} nor in ../native")
+        if (folder / header).is_file():
+            # CuPy's cache would not notice a change to an included file.
+            kernels = (folder / "kernels.cuh").read_text(encoding="utf-8")
+            code = (folder / header).read_text(encoding="utf-8")
+            code = code.replace('#include "kernels.cuh"', kernels)
+            return cupy.RawModule(code=code, options=("--std=c++17",))
+    raise FileNotFoundError(f"{header} is neither in {here} nor in ../native")
 
 
 def require_gpu() -> None:
@@ -64,8 +71,7 @@ class Selector:
     """The compiled kernel and its buffers on the current device, kept from call to call."""
 
     def __init__(self) -> None:
-        self.kernel = cupy.RawKernel(kernel_source(), "selection_pass", options=("--std=c++17",))
-        self.kernel.compile()
+        self.kernel = compiled("kernels.cuh").get_function("selection_pass")
         self.multiprocessors: int = cupy.cuda.Device().attributes["MultiProcessorCount"]
         self.workspace = cupy.zeros(WORKSPACE_BYTES, dtype=np.uint8)
         cupy.cuda.get_current_stream().synchronize()  # the first user may be on another stream
@@ -75,6 +81,11 @@ class Selector:
         self.summary_address = np.uint64(pinned.ptr)
         self.lock = threading.Lock()  # threads take turns with the buffers
 
+    @functools.cached_property
+    def shortlist_kernels(self) -> list[cupy.RawKernel]:
+        module = compiled("shortlist.cuh")
+        return [module.get_function(name) for name in ("sample_medians", "make_shortlist")]
+
     def run(self, values: cupy.ndarray) -> None:
         """Fill `summary` from a contiguous array."""
         # Every block pays for clearing and merging a histogram, so start no more than can run at
@@ -82,8 +93,14 @@ class Selector:
         blocks_with_work = (values.size - 1) // (VALUES_PER_VECTOR * THREADS) + 1
         grid = (min(blocks_with_work, self.multiprocessors),)
         count = np.uint64(values.size)
+        if is_huge := values.size >= LEAST_TO_SHORTLIST:
+            sample_medians, make_shortlist = self.shortlist_kernels
+            sample_medians((SAMPLES,), (THREADS,), (values, count, self.workspace))
+            shortlist = cupy.empty(values.size // VALUES_PER_PLACE, dtype=np.int32)
+            room = np.uint64(shortlist.size)
+            make_shortlist(grid, (THREADS,), (values, count, shortlist, room, self.workspace))
         for pass_number in PASS_NUMBERS:
-            arguments = (values, count, pass_number, self.workspace, self.summary_address)
+            arguments = (values, count, is_huge, pass_number, self.workspace, self.summary_address)
             self.kernel(grid, (THREADS,), arguments)
         cupy.cuda.get_current_stream().synchronize()
 
