@@ -32,7 +32,8 @@ from benchmarks.side_by_side import (
 from reference.prefix_sum.python.prefix_sum import prefix_sum
 
 SIZE = 2**26
-SWEEP_KIB = (512, 1024, 2048, 4096, 8192, 32768)
+PARTITION_KIB = (32, 64, 128, 256, 512, 1024)
+BLOCK_KIB = (512, 1024, 2048, 4096, 8192, 32768)
 
 NATIVE, PYTHON = "native reference", "Python reference"
 LIBSTDCXX, TBB = "libstdc++ parallel partial_sum", "TBB parallel_scan"
@@ -102,7 +103,7 @@ def compare(folder: Path, rounds: int) -> None:
             Target("libstdc++ / native", ratio(samples, LIBSTDCXX, NATIVE), at_least=1.5),
             Target("TBB / native", ratio(samples, TBB, NATIVE), at_least=1.5),
             Target("Python / native", ratio(samples, PYTHON, NATIVE), at_most=1.5),
-            Target("native / one pass", ratio(samples, NATIVE, ONE_PASS)),
+            Target("native / one pass", ratio(samples, NATIVE, ONE_PASS), at_most=1.2),
         ]
     )
 
@@ -110,11 +111,11 @@ def compare(folder: Path, rounds: int) -> None:
 def sweep(folder: Path, rounds: int) -> None:
     workload = Workload()
     rivals = {}
-    for kib in SWEEP_KIB:
-        scans, data = load_scans(folder / f"scans{kib}.so", f"-DBLOCK_BYTES={kib * 1024}")
-        name = f"native, {kib} KiB a block"
+    for kib in PARTITION_KIB:
+        scans, data = load_scans(folder / f"scans{kib}.so", f"-DPARTITION_BYTES={kib * 1024}")
+        name = f"native, {kib} KiB a partition"
         rivals[name] = workload.rival(name, scans.reference, data)
-    for kib in SWEEP_KIB:
+    for kib in BLOCK_KIB:
         name = f"Python, {kib} KiB a block"
         rivals[name] = workload.rival(name, partial(prefix_sum, data, kib * 1024), data)
     title = f"2^26 ints, {usable_cores()} threads, Numba on {numba.threading_layer()}"

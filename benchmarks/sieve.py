@@ -113,9 +113,8 @@ def speed_targets(samples: Samples, exponent: int) -> list[Target]:
     for suffix in ("", ".py"):
         if "sieve1" in samples:
             targets.append(target(f"sieve1{suffix}", f"sieve2{suffix}", 2, None))
-        targets.append(
-            target(f"sieve3{suffix}", "primesieve", None, 2.5 if exponent < 11 else None)
-        )
+        most = 1 if exponent < 11 and not suffix else None
+        targets.append(target(f"sieve3{suffix}", "primesieve", None, most))
     return targets + [target(f"{s}.py", s, None, 1.5) for s in STAGES if s in samples]
 
 

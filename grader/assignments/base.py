@@ -223,6 +223,13 @@ class Assignment(ABC, Generic[CaseT]):
         """Which of a run's parts the benchmark scores. None for the whole."""
         return None
 
+    def reference_gain(self, benchmark: str, language: str) -> float:
+        """How many times faster the reference has become since courses set their thresholds.
+
+        The thresholds are multiplied by it, so that a better reference costs no student a mark.
+        """
+        return 1.0
+
     def size_problem(self, size: int, cores: int) -> str | None:
         """Why a timed run cannot have this size."""
         return None

@@ -19,14 +19,17 @@ from grader.judging.check_pass import read_hand_in
 from grader.util.errors import GraderError, MachineError
 
 PR_SET_PDEATHSIG = 1
-# Enough to expose a race, and for the four ranks of an ordinary case.
-CORES_PER_JOB = 4
+# Enough to expose a race. Most of a check is compiling and starting up, on one core.
+CORES_PER_JOB = 2
+# An untiled sieve near 2^31 takes most of this.
+MEMORY_PER_JOB = 3 << 30
 
 Check = Callable[[Plan, ToCheck], Checked]
 
 
 def default_jobs(plan: Plan) -> int:
-    return max(1, len(plan.host.cores) // CORES_PER_JOB)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(len(plan.host.cores) // CORES_PER_JOB, memory // MEMORY_PER_JOB))
 
 
 def check_all(

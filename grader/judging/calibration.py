@@ -57,9 +57,10 @@ def proposal(
         if not good or (baseline and not naive and not is_new):
             yield f"# {benchmark} could not be timed, and keeps its thresholds."
             continue
-        found = thresholds(max(each.ratio for each, _ in good), naive[0].ratio if naive else inf)
-        ratios = ", ".join(f"{record.student} {each.ratio:.2f}x" for each, record in good)
-        yield f"# {ratios}; baseline {naive[0].ratio:.2f}x." if naive else f"# {ratios}."
+        slowest = max(_stated(each) for each, _ in good)
+        found = thresholds(slowest, _stated(naive[0]) if naive else inf)
+        ratios = ", ".join(f"{record.student} {_stated(each):.2f}x" for each, record in good)
+        yield f"# {ratios}; baseline {_stated(naive[0]):.2f}x." if naive else f"# {ratios}."
         if not found.parts_them:
             yield f"# The baseline is too close to these to be held to {BASELINE_SHARE:.0%}."
         scores = [record.benchmark_points[benchmark] for record in measured]
@@ -70,8 +71,13 @@ def proposal(
         size = f"{{ {apart} }}" if apart else f"{present.size:_}"
         keys = [f"weight = 1, size = {size}, cores = {present.cores}"] * is_new
         keys += [f"full_marks = {found.full_marks:g}, no_marks = {found.no_marks:g}"]
-        keys += [f"baseline_ratio = {each.ratio:.3g}" for each in naive]
+        keys += [f"baseline_ratio = {_stated(each):.3g}" for each in naive]
         yield f"benchmarks.{key} = {{ {', '.join(keys)} }}"
+
+
+def _stated(result: BenchmarkResult) -> float:
+    """Its ratio on the scale of the course file."""
+    return result.ratio / result.reference_gain
 
 
 def _named(record: Record, benchmark: str) -> list[BenchmarkResult]:

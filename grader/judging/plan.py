@@ -44,7 +44,8 @@ class Plan:
     host: Host = field(default_factory=Host)
     sweeps: bool = True
     """Whether anyone will look at how a submission scales, and why it is slow."""
-    sweeps_reference: bool = False
+    is_for_a_class: bool = False
+    """Then the reference is swept too, and what changes no mark is kept brief."""
     seeks_fixes: bool = True
     preview: Preview | None = None
 

@@ -1,7 +1,7 @@
 """Performance for one checked hand-in, with the machine to itself."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +34,8 @@ from grader.platforms.program import Program
 from grader.sandbox import Files, Ledger
 from grader.sandbox.gpu import Card
 from grader.util.errors import MachineError
+
+SECONDS_FOR_ADVICE = 8
 
 
 @dataclass
@@ -144,11 +146,12 @@ class Timer:
                 return [], program
             reference = self._reference(ours, self._yardstick(program), program_name)
             if not scored:  # one round is advice enough, and none if it takes long
-                theirs = theirs.giving_up_after(timing.seconds)
+                theirs = theirs.giving_up_after(SECONDS_FOR_ADVICE)
                 timing = timing.model_copy(update={"max_rounds": 1})
             parts = {name: plan.assignment.timed_part(name) for name in names}
             rivals = Contestant(program, theirs), Contestant(reference, ours)
-            factors = {n: settings.benchmarks[n].baseline_ratio or 1 for n in names}
+            gains = {n: plan.assignment.reference_gain(n, program.language) for n in names}
+            factors = {n: (settings.benchmarks[n].baseline_ratio or 1) * gains[n] for n in names}
             factors = factors if plan.estimates else {}
             race = Race(
                 *rivals,
@@ -156,12 +159,12 @@ class Timer:
                 parts,
                 plan.seed,
                 factors,
+                gains,
                 entry.ledger,
                 tuple(benchmark.sizes.items()),
             )
             watch = Watch([theirs.sandbox, ours.sandbox])
-            # Half, since regrades spread further than one interval says.
-            if failure := race.run(timing, lambda each: doubt(each, settings) > timing.noisy / 2):
+            if failure := race.run(timing, lambda each: doubt(each, settings)):
                 return [], failure
             load = {"neighbours": watch.busy_cores()}
             if (failure := race.audit() if scored else None) and not failure.flagged:
@@ -216,21 +219,37 @@ class Timer:
             if moved and moved not in self._peaks:
                 self._peaks[moved] = peak_bandwidth(bench, moved // 2)
             peak = self._peaks.get(moved)
-            scaling = sweep(
-                programs, bench, settings, assignment.runs_on.workers, peak, self._plan.seed
-            )
-        shown = programs.items() if self._plan.sweeps_reference and not self._plan.estimates else ()
+            scaling = self._swept(programs, bench, settings, peak)
+        shown = programs.items() if self._plan.is_for_a_class and not self._plan.estimates else ()
         points = [
-            p for name, each in shown for p in self._swept(name, self._yardstick(each), settings)
+            p
+            for name, each in shown
+            for p in self._reference_points(name, self._yardstick(each), settings)
         ]
         return scaling.model_copy(update={"reference": points})
 
-    def _swept(self, name: str, reference: Files, settings: ScalingSettings) -> list[ScalingPoint]:
+    def _swept(
+        self,
+        programs: Mapping[str, Program[Any]],
+        bench: Bench,
+        settings: ScalingSettings,
+        peak: float | None,
+    ) -> Scaling:
+        plan = self._plan
+        timed = {min(each.cores, bench.cores) for each in plan.settings.enabled_benchmarks.values()}
+        first = timed if plan.is_for_a_class else None
+        return sweep(
+            programs, bench, settings, plan.assignment.runs_on.workers, peak, plan.seed, first
+        )
+
+    def _reference_points(
+        self, name: str, reference: Files, settings: ScalingSettings
+    ) -> list[ScalingPoint]:
         key = name, frozenset(reference.items())
         if key not in self._reference_sweeps:
             with open_bench(self._on_cores(settings.cores[-1])) as bench:
                 programs = {name: self._reference(bench, reference, name)}
-                swept = sweep(programs, bench, settings, "core", None, self._plan.seed)
+                swept = self._swept(programs, bench, settings, None)
             self._reference_sweeps[key] = swept.points
         return self._reference_sweeps[key]
 

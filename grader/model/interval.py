@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from grader.model.results import BenchmarkResult
 
 ONE_MISS_IN = 20
+ROUNDS_FOR_AN_INTERVAL = 6
 
 
 class Interval(NamedTuple):

@@ -143,6 +143,8 @@ class BenchmarkResult(Stored):
     size: int
     baseline_ratio: float | None = None
     """Set if it is an estimate: the rounds ran the baseline, and this factor gave the ratio."""
+    reference_gain: float = 1.0
+    """How many times faster this reference is than the one that thresholds are stated for."""
     neighbours: float = 0.0
     """The cores that other processes kept busy meanwhile."""
     gpu_shared: bool = False

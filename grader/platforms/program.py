@@ -49,6 +49,8 @@ class Trial:
     seed: int
     sizes: tuple[tuple[str, int], ...] = ()
     """For a function's sizes, where the benchmark sets each apart."""
+    is_brief: bool = field(default=False, compare=False)
+    """No mark depends on it, so one call is enough."""
 
     @property
     def warm_up(self) -> Self:

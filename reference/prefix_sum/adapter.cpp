@@ -1,5 +1,7 @@
 // Finds the element type of the student's prefix_sum. All that can comes before their file, out of
 // reach of their macros.
+#include <sys/mman.h>
+
 #include <type_traits>
 #include <vector>
 
@@ -37,6 +39,8 @@ template <class Call, class T, class... Others> constexpr auto first_accepted() 
     else return nullptr;
 }
 
+constexpr int POPULATE_WRITE = 23;
+
 template <class Call> struct PargradeScan {
     using T = decltype(first_accepted<Call, int, long, long long, unsigned, unsigned long,
                                       unsigned long long, double, float, long double, short,
@@ -52,6 +56,12 @@ template <class Call> struct PargradeScan {
         return reinterpret_cast<char*>(values.data());
     }
     static char* pargrade_resize(unsigned long bytes) {
+        if (bytes > values.capacity() * sizeof(T) && bytes > 1 << 20) {
+            // Taking all pages in one call is quicker than a fault for each. Linux before 5.14 declines.
+            values.reserve(bytes / sizeof(T));
+            const auto page = reinterpret_cast<unsigned long>(values.data()) / 4096 * 4096;
+            madvise(reinterpret_cast<void*>(page), bytes, POPULATE_WRITE);
+        }
         values.resize(bytes / sizeof(T));
         return pargrade_array(&bytes);
     }

@@ -105,6 +105,9 @@ class PrefixSum(FunctionAssignment):
         element = f"#define ELEMENT {program.task.element_name}\n".encode()
         return {"prefix_sum.cpp": element + yardstick["prefix_sum.cpp"]}
 
+    def reference_gain(self, benchmark: str, language: str) -> float:
+        return 1.4 if language == "native" else 1
+
     def size_problem(self, size: int, cores: int) -> str | None:
         return f"size must be a multiple of {BLOCK}" if size % BLOCK else None
 

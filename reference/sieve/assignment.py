@@ -98,6 +98,9 @@ class Sieve(CommandAssignment[SieveCase]):
         version = benchmark.split("-")[0]
         return version if version in VERSIONS else None
 
+    def reference_gain(self, benchmark: str, language: str) -> float:
+        return 1.5 if self.timed_program(benchmark) == "sieve3" else 1
+
     def size_problem(self, size: int, cores: int) -> str | None:
         if size < 1000:
             return "size must be at least 1000"

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from conftest import plan_for
+from conftest import plan_for, require_gpu
 from harness import Program
 
 from grader.judging.benches import open_bench
@@ -19,10 +19,15 @@ COMPARED = {"f16": 47, "bf16": 43}
 each_format = pytest.mark.parametrize("kind", FORMATS)
 
 
-@pytest.fixture(scope="module")
-def lines():
+@pytest.fixture(
+    scope="module", params=["emulated", pytest.param("gpu", marks=pytest.mark.acceptance)]
+)
+def lines(request):
+    if request.param == "gpu":
+        require_gpu()
     with open_bench(plan_for("reduction")) as bench:
-        return Program(replace(bench, gpu=None), "halves").printed().splitlines()
+        bench = bench if request.param == "gpu" else replace(bench, gpu=None)
+        return Program(bench, "halves").printed().splitlines()
 
 
 def column(lines, kind, name):

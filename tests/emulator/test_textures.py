@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from conftest import plan_for
+from conftest import plan_for, require_gpu
 from harness import Program
 
 from grader.judging.benches import open_bench
@@ -85,3 +85,11 @@ def test_a_texture_that_was_refused_reads_as_zero_and_is_named(program):
     outcome, report = program.emulate("uncreated")
     assert readings(outcome) == {"uncreated": [0]}
     assert "CUDA refused a texture" in report.error
+
+
+@pytest.mark.parametrize("arguments", [(), ("filters",)])
+def test_this_machines_gpu_reads_the_same(program, arguments):
+    require_gpu()
+    with open_bench(plan_for("reduction")) as bench:
+        on_gpu = Program(bench, "textures").printed(*arguments)
+    assert on_gpu.splitlines() == program.printed(*arguments).splitlines()

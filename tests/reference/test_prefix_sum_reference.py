@@ -73,7 +73,7 @@ def test_a_bad_argument_gets_one_line(program: Path, arguments: list[str]) -> No
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_other_element_types_over_many_blocks(element: str, tmp_path: Path) -> None:
     source = SOURCES / "native" / "prefix_sum.cpp"
-    program = build(source, tmp_path, f"-DELEMENT={element}", "-DBLOCK_BYTES=4096")
+    program = build(source, tmp_path, f"-DELEMENT={element}", "-DPARTITION_BYTES=1024")
     assert_scans(program, (0, 5, 30_011), (1, 3, 16))
 
 

@@ -8,6 +8,7 @@ from grader.actions.publishing.templating import rendered
 from grader.assignments import load_assignment
 from grader.judging.checking.checker import cases_for
 from grader.model.course import Course
+from grader.model.scoring.curve import moved
 from grader.model.scoring.points import most_points, rubric_shares
 from grader.util.seeds import PUBLIC_SEED
 
@@ -33,6 +34,10 @@ def _facts(course: Course, name: str) -> dict[str, Any]:
         "contract": assignment.contract(),
         "settings": settings,
         "points": most_points(settings, inapplicable=()),
+        "benchmarks": {
+            key: moved(each, assignment.reference_gain(key, "native"))
+            for key, each in settings.enabled_benchmarks.items()
+        },
         "rubric": rubric_shares(settings),
         "checks": [
             (check, checks[check.id], cases_for(check, checks[check.id], PUBLIC_SEED))

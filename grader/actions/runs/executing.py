@@ -114,4 +114,4 @@ def _plan(
         observer.say(warning)
     config = None if is_bundled(course.path) else course.path
     plan = plan_for(course, name, sandbox, private, config, here=not execution.cluster)
-    return replace(plan, seed=book.folder.seed(name, None), sweeps_reference=True)
+    return replace(plan, seed=book.folder.seed(name, None), is_for_a_class=True)

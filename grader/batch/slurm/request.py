@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from grader.batch.pool import CORES_PER_JOB
 from grader.batch.slurm import cluster
 from grader.batch.slurm.spool import Stage
 from grader.judging import Plan
@@ -11,6 +10,8 @@ from grader.model.course import Allocation, Slurm
 
 # For the grader itself, and for an agent's copies of a job's files.
 OWN_MEMORY_MB = 1024
+# Slurm is asked for each sandbox's whole memory limit, so fewer share a node than in the pool.
+CORES_PER_JOB = 4
 DECIDE_THE_HARDWARE = ("partition", "constraint", "nodelist", "gres", "cpus-per-task", "exclusive")
 
 

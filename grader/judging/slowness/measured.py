@@ -11,6 +11,7 @@ from grader.judging.benches import open_bench
 from grader.judging.plan import Plan
 from grader.judging.slowness.ranking import Diagnosed, slowdowns, undiagnosed, with_diagnosis
 from grader.model.results import BenchmarkResult, Findings, Profile, ScalingPoint
+from grader.model.scoring.curve import settings_for
 from grader.platforms.bench import Bench
 from grader.platforms.compiled import Compiled
 from grader.platforms.profiling.finding import Finding
@@ -33,6 +34,8 @@ MOST_SECONDS_ALONE = 0.6
 DOUBTFUL_IMBALANCE = 0.3
 # For work that is slow without any trait, unless the benchmark's marks end sooner.
 PLAINLY_SLOW = 2.0
+# Of the time allowed, in a batch. It is enough for a timeline, and for causes that show in it.
+SHARE_WITH_FULL_MARKS = 0.25
 
 T = TypeVar("T")
 
@@ -67,19 +70,48 @@ class Diagnoser:
 
     def diagnosed(self, findings: Findings, subjects: Sequence[Subject]) -> Findings:
         """The program that is furthest from full marks comes first, as time may run out."""
-        deadline, found = time.monotonic() + self._seconds, list[Diagnosed]()
+        started, found = time.monotonic(), list[Diagnosed]()
         for subject in sorted(subjects, key=_standing):
+            is_brief = subject.plan.is_for_a_class and _standing(subject) >= 1
+            deadline = started + self._seconds * (SHARE_WITH_FULL_MARKS if is_brief else 1)
+            if (
+                is_brief
+                and time.monotonic() + subject.setting_up / 2 + subject.seconds > deadline
+                and found
+            ):
+                found.append(Diagnosed(Profile(program=subject.name, summary=_summary(subject))))
+                continue
             known = self._references.setdefault(id(subject.reference), _OfReference())
             try:
                 with open_bench(subject.plan) as bench:
                     found.append(_Diagnosis(subject, findings, bench, known, deadline).made())
             except Exception as error:  # the marks are known, and must not be lost for this
                 found.append(undiagnosed(subject.name, error))
-        return with_diagnosis(findings, found, deadline - self._seconds)
+        return with_diagnosis(findings, found, started)
 
 
 def _standing(subject: Subject) -> float:
-    return subject.plan.settings.benchmarks[subject.result.id].full_marks / subject.result.ratio
+    """From 1 on, it has full marks."""
+    return settings_for(subject.result, subject.plan.settings).full_marks / subject.result.ratio
+
+
+def _is_near(result: BenchmarkResult) -> bool:
+    return result.ratio <= NEAR or (result.low <= 1 and result.ratio <= NEAR_IN_DOUBT)
+
+
+def _summary(subject: Subject, has_causes: bool = False) -> str:
+    result = subject.result
+    about = "about " * bool(result.baseline_ratio)
+    takes = f"It takes {about}{result.ratio:.1f} times the reference's time"
+    if _is_near(result):
+        return f"{takes}, which is near the limit of this machine. There is little to gain."
+    if not isinstance(subject.program, Compiled):
+        return f"{takes}. Only a compiled program can be sampled for the cause."
+    if has_causes:
+        return f"{takes}."
+    if _standing(subject) >= 1:
+        return f"{takes}, which is near enough for full marks."
+    return f"{takes}. No one cause stands out, so look at its hottest lines."
 
 
 class _Diagnosis:
@@ -87,10 +119,8 @@ class _Diagnosis:
         self, subject: Subject, findings: Findings, bench: Bench, known: _OfReference, end: float
     ) -> None:
         self.subject, self.known, self.end, self.scaling = subject, known, end, findings.scaling
-        self.result, self.settings = (
-            subject.result,
-            subject.plan.settings.benchmarks[subject.result.id],
-        )
+        self.result = subject.result
+        self.settings = settings_for(subject.result, subject.plan.settings)
         self.worker = subject.plan.assignment.runs_on.workers
         self.speed_up = self._swept(self.scaling.points if self.scaling else [])
         known.speed_up = known.speed_up or self._swept(
@@ -101,7 +131,7 @@ class _Diagnosis:
     def made(self) -> Diagnosed:
         profiler, name = self.profiler, self.subject.name
         is_compiled = isinstance(self.subject.program, Compiled)
-        found = self._findings() if is_compiled and not self._is_near else []
+        found = self._findings() if is_compiled and not _is_near(self.result) else []
         activity = profiler.activity if is_compiled else None
         self._measure_speed_up(activity.busy if activity else 1)
         if not self.known.speed_up:
@@ -109,7 +139,7 @@ class _Diagnosis:
         task = self.subject.plan.assignment.task
         profile = Profile(
             program=name,
-            summary=self._summary(found, is_compiled),
+            summary=_summary(self.subject, bool(found)),
             workers=self.worker,
             cores=self.result.cores,
             input=task.size_in_words(profiler.trial.size),
@@ -121,11 +151,6 @@ class _Diagnosis:
             most_speed_up=self._most_speed_up(),
         )
         return Diagnosed(profile, slowdowns(name, found, self.subject.seconds))
-
-    @property
-    def _is_near(self) -> bool:
-        ratio = self.result.ratio
-        return ratio <= NEAR or (self.result.low <= 1 and ratio <= NEAR_IN_DOUBT)
 
     def _findings(self) -> list[Finding]:
         found, ratio = self._of_waiting(), self.result.ratio
@@ -206,16 +231,3 @@ class _Diagnosis:
         alone = (p for p in points if (p.program, p.cores) == (self.subject.name, 1))
         shares = [each.bandwidth_share for each in alone if each.bandwidth_share]
         return max(self.speed_up or 1, min([self.result.cores, *(1 / each for each in shares)]))
-
-    def _summary(self, found: Sequence[Finding], is_compiled: bool) -> str:
-        about = "about " * bool(self.result.baseline_ratio)
-        takes = f"It takes {about}{self.result.ratio:.1f} times the reference's time"
-        if self._is_near:
-            return f"{takes}, which is near the limit of this machine. There is little to gain."
-        if not is_compiled:
-            return f"{takes}. Only a compiled program can be sampled for the cause."
-        if found:
-            return f"{takes}."
-        if self.result.ratio <= self.settings.full_marks:
-            return f"{takes}, which is near enough for full marks. No one cause stands out."
-        return f"{takes}. No one cause stands out, so look at its hottest lines."

@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from grader.model.course import Timing
-from grader.model.interval import Interval, median_interval
+from grader.model.interval import ROUNDS_FOR_AN_INTERVAL, Interval, median_interval
 from grader.model.results import BenchmarkResult, Failure, Round
 from grader.platforms.bench import Bench
 from grader.platforms.clocks import implausible
@@ -21,6 +21,8 @@ from grader.util.seeds import derive
 # The time that a clock inside the program does not see is the grader's own, and so the same for
 # the reference. This much more means that the clock was tampered with.
 UNSEEN_FACTOR, UNSEEN_SECONDS = 2.0, 0.001
+# Shares of the doubt that makes a score provisional. Regrades spread further than an interval says.
+SETTLED, IN_DOUBT = 0.25, 0.5
 
 T = TypeVar("T")
 
@@ -44,6 +46,7 @@ class Race:
     seed: int
     baseline_ratios: Mapping[str, float] = field(default_factory=dict)
     """For each benchmark, if the baseline stands in for the reference."""
+    reference_gains: Mapping[str, float] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)
     """That of both sandboxes, which tells of pauses."""
     sizes: tuple[tuple[str, int], ...] = ()
@@ -53,8 +56,8 @@ class Race:
     setting_up: float = 0.0
     """What the last round took to make its input, and to start both programs."""
 
-    def run(self, timing: Timing, in_doubt: Callable[[BenchmarkResult], bool]) -> Failure | None:
-        """`in_doubt` says whether a result's interval spans too many points."""
+    def run(self, timing: Timing, doubt: Callable[[BenchmarkResult], float]) -> Failure | None:
+        """`doubt` gives the share of the points that a result's interval spans."""
         started = self._now()
         while True:
             if failure := self._round():
@@ -65,10 +68,14 @@ class Race:
                 return None
             if len(self.trials) < timing.min_rounds:
                 continue
-            if any(map(in_doubt, results)):
-                if spent > max(timing.seconds, timing.seconds_in_doubt):
-                    return None
-            elif tight or spent > timing.seconds:
+            most_doubt = max(map(doubt, results)) / timing.noisy
+            if len(self.trials) < ROUNDS_FOR_AN_INTERVAL:
+                is_done = most_doubt <= SETTLED and not self._is_suspect
+            elif most_doubt > IN_DOUBT:
+                is_done = spent > max(timing.seconds, timing.seconds_in_doubt)
+            else:
+                is_done = most_doubt <= SETTLED or tight or spent > timing.seconds
+            if is_done:
                 return None
 
     def results(self) -> list[BenchmarkResult]:
@@ -80,6 +87,12 @@ class Race:
         audit = partial(self.submission.program.audit, bench, rounds, self.results()[0].ratio)
         if failure := self._confirmed(audit):
             return failure
+        if failure := self._missed_time():
+            return failure
+        suspicions = [each.suspicion for each in self.theirs if each.suspicion]
+        return implausible(suspicions[-1]) if len(suspicions) > len(self.theirs) / 2 else None
+
+    def _missed_time(self) -> Failure | None:
         theirs, ours = (median(each.unseen for each in runs) for runs in (self.theirs, self.ours))
         # The baseline may be in another language, with other costs around its clock.
         if theirs > UNSEEN_FACTOR * ours + UNSEEN_SECONDS and not self.baseline_ratios:
@@ -87,8 +100,12 @@ class Race:
                 f"The grader's clock inside the program missed {1000 * theirs:.3g} ms of a run, "
                 f"and only {1000 * ours:.3g} ms of the reference's."
             )
-        suspicions = [each.suspicion for each in self.theirs if each.suspicion]
-        return implausible(suspicions[-1]) if len(suspicions) > len(self.theirs) / 2 else None
+        return None
+
+    @property
+    def _is_suspect(self) -> bool:
+        """Nobody is accused on the strength of a few rounds."""
+        return bool(self._missed_time() or any(each.suspicion for each in self.theirs))
 
     def _now(self) -> float:
         return time.monotonic() - self.ledger.paused_seconds
@@ -157,6 +174,7 @@ class Race:
             id=name,
             size=self.size,
             baseline_ratio=factor,
+            reference_gain=self.reference_gains.get(name, 1),
             cores=self.submission.bench.cores,
             rounds=rounds,
             observed=dict(typical.parts),

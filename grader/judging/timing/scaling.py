@@ -1,7 +1,7 @@
 """A program's time on more and more cores. This is advice, and earns no marks."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 from typing import Any
 
@@ -38,15 +38,17 @@ def sweep(
     workers: str,
     peak: float | None,
     seed: int,
+    first_counts: Collection[int] | None = None,
 ) -> Scaling:
+    """With `first_counts`, any others but one core are swept only while there is time."""
     counts = [cores for cores in settings.cores if cores <= bench.cores]
     points: list[ScalingPoint] = []
     cut_short: list[str] = []
     first: dict[int, float] | None = None
     for name, program in programs.items():
-        times, failure = _times(program, bench, settings, counts, seed)
+        times, failure = _times(program, bench, settings, counts, seed, first_counts)
         if failure:
-            cut_short.append(f"{name} on {counted(counts[len(times)], workers)}: {failure.message}")
+            cut_short.append(f"{name} on {counted(failure[0], workers)}: {failure[1].message}")
         moved = program.bytes_moved(settings.size)
         points += [
             ScalingPoint(
@@ -67,20 +69,30 @@ def sweep(
 
 
 def _times(
-    program: Program[Any], bench: Bench, settings: ScalingSettings, counts: Sequence[int], seed: int
-) -> tuple[dict[int, float], Failure | None]:
-    """Median seconds by number of cores, up to the first number that fails."""
-    started = time.monotonic()
-    samples: dict[int, list[float]] = {cores: [] for cores in counts}
-    failure = None
+    program: Program[Any],
+    bench: Bench,
+    settings: ScalingSettings,
+    counts: Sequence[int],
+    seed: int,
+    first_counts: Collection[int] | None,
+) -> tuple[dict[int, float], tuple[int, Failure] | None]:
+    """Median seconds by number of cores, below the least number that fails."""
+    started, is_brief = time.monotonic(), first_counts is not None
+    needed = {1, *(counts if first_counts is None else first_counts)}
+    # Powers of two outline the curve best.
+    order = sorted(counts, key=lambda n: (n not in needed, n.bit_count() > 1, n))
+    samples: dict[int, list[float]] = {}
+    failure, limit = None, max(counts) + 1
     for done in range(1, MOST_PASSES + 1):
-        for cores in list(samples):
-            trial = Trial(settings.size, cores, derive(seed, "scaling", done))
-            timed = program.time_checked(bench, trial)
-            if isinstance(timed, Failure):
-                failure, samples = timed, {n: each for n, each in samples.items() if n < cores}
-                break
-            samples[cores].append(timed.seconds)
+        for cores in order:
+            is_late = time.monotonic() - started > settings.seconds
+            if cores >= limit or (is_late and cores not in needed):
+                continue
+            trial = Trial(settings.size, cores, derive(seed, "scaling", done), is_brief=is_brief)
+            if isinstance(timed := program.time_checked(bench, trial), Failure):
+                failure, limit = (cores, timed), cores
+            else:
+                samples.setdefault(cores, []).append(timed.seconds)
         if (time.monotonic() - started) * (done + 1) / done > settings.seconds:
             break
-    return {cores: median(each) for cores, each in samples.items()}, failure
+    return {n: median(samples[n]) for n in sorted(samples) if n < limit}, failure

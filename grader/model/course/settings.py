@@ -219,7 +219,7 @@ class Emulation(Table):
 
 class Timing(Table):
     against: Literal["reference", "baseline"]
-    min_rounds: Annotated[int, Field(ge=6)]  # fewer give no 95% interval for a median
+    min_rounds: Annotated[int, Field(ge=3)]
     max_rounds: Count
     seconds: Positive
     seconds_in_doubt: Positive

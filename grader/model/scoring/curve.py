@@ -3,7 +3,22 @@
 from math import log, sqrt
 
 from grader.model.course import AssignmentSettings, BenchmarkSettings
+from grader.model.interval import ROUNDS_FOR_AN_INTERVAL
 from grader.model.results import BenchmarkResult
+
+# Too few rounds for an interval are taken to leave so much more in doubt, on either side.
+MARGIN = 1.25
+
+
+def moved(benchmark: BenchmarkSettings, reference_gain: float) -> BenchmarkSettings:
+    """With thresholds that ask the same of a student as before the reference got faster."""
+    names = ("full_marks", "no_marks")
+    thresholds = {name: round(getattr(benchmark, name) * reference_gain, 6) for name in names}
+    return benchmark.model_copy(update=thresholds)
+
+
+def settings_for(result: BenchmarkResult, settings: AssignmentSettings) -> BenchmarkSettings:
+    return moved(settings.benchmarks[result.id], result.reference_gain)
 
 
 def share_earned(ratio: float, benchmark: BenchmarkSettings) -> float:
@@ -14,6 +29,7 @@ def share_earned(ratio: float, benchmark: BenchmarkSettings) -> float:
 
 def doubt(result: BenchmarkResult, settings: AssignmentSettings) -> float:
     """The share of the section's points that intervals like this one span. They add in squares."""
-    benchmark = settings.benchmarks[result.id]
-    span = share_earned(result.low, benchmark) - share_earned(result.high, benchmark)
-    return span * sqrt(settings.share_of_performance(result.id))
+    benchmark = settings_for(result, settings)
+    margin = MARGIN if len(result.rounds) < ROUNDS_FOR_AN_INTERVAL else 1
+    most, least = (share_earned(r, benchmark) for r in (result.low / margin, result.high * margin))
+    return (most - least) * sqrt(settings.share_of_performance(result.id))

@@ -11,7 +11,7 @@ from grader.model.course import (
     RuleSettings,
     Timing,
 )
-from grader.model.interval import Interval
+from grader.model.interval import ROUNDS_FOR_AN_INTERVAL, Interval
 from grader.model.marks import Mark
 from grader.model.results import (
     BenchmarkResult,
@@ -25,7 +25,7 @@ from grader.model.results import (
     State,
     Untimed,
 )
-from grader.model.scoring.curve import doubt, share_earned
+from grader.model.scoring.curve import doubt, moved, settings_for, share_earned
 from grader.model.scoring.decisions import flags_of, rejections
 from grader.model.scoring.lateness import free_days_after, lateness
 from grader.model.scoring.standing import Standing
@@ -79,6 +79,8 @@ def score(findings: Findings, course: Course, standing: Standing = UNMARKED) -> 
         earned = (each.max if n in fix.mends else each.score or 0 for n, each in checks.items())
         would_earn = round(max(0, sum(earned) - sum(deductions.values())), 2)
         measured["suggested_fix"] = fix.model_copy(update={"correctness": would_earn})
+    gains = {each.id: each.reference_gain for each in findings.benchmarks}
+    curves = {name: moved(settings.benchmarks[name], gains.get(name, 1)) for name in benchmarks}
     return Record(
         **measured,
         name=standing.name,
@@ -87,8 +89,8 @@ def score(findings: Findings, course: Course, standing: Standing = UNMARKED) -> 
         benchmark_points={
             name: BenchmarkScore(
                 **dict(_rounded(points)),
-                full_marks=settings.benchmarks[name].full_marks,
-                no_marks=settings.benchmarks[name].no_marks,
+                full_marks=curves[name].full_marks,
+                no_marks=curves[name].no_marks,
             )
             for name, points in benchmarks.items()
         },
@@ -209,7 +211,8 @@ def _untimed_score(untimed: Untimed | None, most: float) -> Score:
 def _timed_score(
     result: BenchmarkResult, settings: AssignmentSettings, timing: Timing, most: float
 ) -> Score:
-    benchmark, reasons = settings.benchmarks[result.id], []
+    benchmark, reasons = settings_for(result, settings), []
+    in_doubt = doubt(result, settings) > timing.noisy
     if result.baseline_ratio:
         reasons.append("an estimate from the baseline")
     if result.cores < benchmark.cores:
@@ -221,9 +224,9 @@ def _timed_score(
         reasons.append(f"noisy: other processes kept {result.neighbours:.1f} of the cores busy")
     elif result.gpu_shared:
         reasons.append("noisy: another process was using the GPU")
-    elif len(result.rounds) < timing.min_rounds:
+    elif len(result.rounds) < (ROUNDS_FOR_AN_INTERVAL if in_doubt else timing.min_rounds):
         reasons.append(f"timed for only {counted(len(result.rounds), 'round')}")
-    elif doubt(result, settings) > timing.noisy:
+    elif in_doubt:
         reasons.append(f"noisy: the ratio is known only to ±{Interval.of(result).spread:.0%}")
     why = "; ".join(reasons) or None
     points = most * share_earned(result.ratio, benchmark)

@@ -26,7 +26,7 @@ from grader.sandbox import Binding, Ending, Outcome
 from grader.util.seeds import derive
 
 # A call takes far less time than starting a process, so a round is the median of several.
-CALLS_PER_ROUND = 5
+CALLS_PER_ROUND = 3
 SECONDS_PER_ROUND = 0.25
 
 
@@ -93,7 +93,7 @@ class TiledTask(FunctionTask[CaseT]):
                 bind = None  # its new threads had to share their parent's one core
                 continue
             calls.append(called.seconds)
-            if len(calls) == CALLS_PER_ROUND or sum(calls) > SECONDS_PER_ROUND:
+            if trial.is_brief or len(calls) == CALLS_PER_ROUND or sum(calls) > SECONDS_PER_ROUND:
                 break
         return Timed(statistics.median(calls))
 

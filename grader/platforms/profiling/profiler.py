@@ -101,7 +101,7 @@ class Profiler:
         return recordings
 
     def _timed(self, trial: Trial, seconds: float) -> float:
-        bench = self._bench_for(trial, seconds)
+        bench, trial = self._bench_for(trial, seconds), replace(trial, is_brief=True)
         timed = self.program.prepare(bench, trial) or self.program.time(bench, trial)
         if isinstance(timed, Failure):
             raise UnprofiledError(timed.message)

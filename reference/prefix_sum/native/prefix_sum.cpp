@@ -4,7 +4,9 @@
 // On a whole array that is two trips through main memory, which is the bottleneck. So:
 //   - The algorithm runs on one cache-sized block after another, and the adding step finds its
 //     partition still in the cache.
-//   - A thread adds to its previous partition while it scans the next, so memory is never idle.
+//   - A thread adds to an earlier partition while it scans the next, so memory is never idle.
+//   - There is no barrier. A thread needs the others' totals of a block only two blocks later, so
+//     one that falls a little behind keeps nobody waiting.
 //   - The scan works on vectors, so it keeps up with memory.
 //
 //     g++ -fopenmp -O3 -Wall prefix_sum.cpp && OMP_NUM_THREADS=4 ./a.out [SIZE]
@@ -12,14 +14,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <mutex>
+#include <thread>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -28,10 +29,10 @@
 #define ELEMENT int
 #endif
 
-// From `python -m benchmarks.prefix_sum --sweep`. Smaller blocks make the threads meet more often,
-// and larger ones leave the cache before their offsets are added.
-#ifndef BLOCK_BYTES
-#define BLOCK_BYTES (2 * 1024 * 1024)
+// From `python -m benchmarks.prefix_sum --sweep`. Smaller partitions make the threads meet more
+// often, and larger ones leave the cache before their offsets are added.
+#ifndef PARTITION_BYTES
+#define PARTITION_BYTES (128 * 1024)
 #endif
 
 namespace flat_scan {
@@ -43,9 +44,10 @@ using std::size_t;
 using Sum = std::conditional_t<std::is_integral<ELEMENT>::value, std::make_unsigned<ELEMENT>,
                                std::common_type<ELEMENT>>::type;
 
-constexpr size_t kBlockSize = BLOCK_BYTES / sizeof(Sum);
+constexpr size_t kPartitionSize = PARTITION_BYTES / sizeof(Sum);
+constexpr size_t kLag = 2;  // in blocks, from scanning a partition to adding its offset
 constexpr size_t kLineBytes = 64;
-constexpr size_t kPrefetchDistance = 2048 / sizeof(Sum);
+constexpr size_t kPrefetchDistance = 4096 / sizeof(Sum);
 
 struct Span {
     Sum* data;
@@ -127,36 +129,6 @@ Sum scan_and_add(Span fresh, Span scanned, Sum offset) {
     return scan_and_add_vectors<16>(fresh, scanned, offset);  // SSE2 and NEON are always there
 }
 
-// `#pragma omp barrier` would be just as right, and as fast on an idle machine. But GCC's spins
-// for milliseconds, and if the thread it waits for needs this very core, that is paid for
-// every block. This one spins briefly and then sleeps.
-class Barrier {
-public:
-    void wait(size_t threads) {
-        const size_t round = finished_rounds_;
-        if (++arrived_ == threads) {
-            arrived_ = 0;
-            const std::lock_guard<std::mutex> lock(mutex_);
-            ++finished_rounds_;
-            wake_up_.notify_all();
-            return;
-        }
-        const auto all_arrived = [&] { return finished_rounds_ != round; };
-        const double give_up = omp_get_wtime() + (threads <= cores_ ? kSpinSeconds : 0);
-        while (omp_get_wtime() < give_up)
-            if (all_arrived()) return;
-        std::unique_lock<std::mutex> lock(mutex_);
-        wake_up_.wait(lock, all_arrived);
-    }
-
-private:
-    static constexpr double kSpinSeconds = 100e-6;  // a little longer than waking up takes
-    const size_t cores_ = omp_get_num_procs();
-    std::atomic<size_t> arrived_{0}, finished_rounds_{0};
-    std::mutex mutex_;
-    std::condition_variable wake_up_;
-};
-
 }  // namespace flat_scan
 
 void prefix_sum(std::vector<ELEMENT>& data) {
@@ -168,31 +140,41 @@ void prefix_sum(std::vector<ELEMENT>& data) {
     const size_t head = std::min(size, to_next_line / sizeof(Sum));
     const Sum head_total = scan_and_add({values, head}, {values, 0}, 0);
 
-    // Two rows, used in turn: a fast thread may write its next total while a slow one still reads
-    // these. That saves a second barrier for every block.
-    std::vector<Sum> total_rows(2 * omp_get_max_threads());
-    Barrier barrier;
+    const size_t most_threads = omp_get_max_threads(), block_size = most_threads * kPartitionSize;
+    const size_t blocks = (size - head + block_size - 1) / block_size;
+    std::vector<Sum> totals(blocks * most_threads);
+    std::vector<std::atomic<size_t>> totals_written(blocks);
 
 #pragma omp parallel
     {
         const size_t rank = omp_get_thread_num(), threads = omp_get_num_threads();
-        Span scanned{values, 0};  // this thread's previous partition, which still lacks its offset
-        Sum offset = 0, running_total = head_total;
+        const auto own_partition = [&](size_t block) {
+            const size_t start = std::min(size, head + block * block_size);
+            return partition_of({values + start, std::min(block_size, size - start)}, rank, threads);
+        };
+        Sum running_total = head_total;
 
-        for (size_t start = head, row = 0; start < size; start += kBlockSize, row ^= 1) {
-            const Span block{values + start, std::min(kBlockSize, size - start)};
-            const Span fresh = partition_of(block, rank, threads);
-            Sum* const totals = &total_rows[row * threads];
-            totals[rank] = scan_and_add(fresh, scanned, offset);
-            scanned = fresh;
-            barrier.wait(threads);
-            // Every thread scans the few totals itself, which is quicker than waiting for one to.
-            for (size_t other = 0; other < threads; ++other) {
-                if (other == rank) offset = running_total;
-                running_total += totals[other];
+        // The last turns have nothing left to scan, and only add.
+        for (size_t block = 0; block < blocks + kLag; ++block) {
+            Span scanned{values, 0};
+            Sum offset = 0;
+            if (block >= kLag) {
+                const size_t earlier = block - kLag;
+                // The thread that is awaited may need this very core.
+                while (totals_written[earlier] < threads) std::this_thread::yield();
+                // Every thread scans the few totals itself, which is quicker than waiting for one to.
+                for (size_t other = 0; other < threads; ++other) {
+                    if (other == rank) offset = running_total;
+                    running_total += totals[earlier * threads + other];
+                }
+                scanned = own_partition(earlier);
+            }
+            const Sum total = scan_and_add(own_partition(block), scanned, offset);
+            if (block < blocks) {
+                totals[block * threads + rank] = total;
+                ++totals_written[block];
             }
         }
-        scan_and_add({values, 0}, scanned, offset);
     }
 }
 

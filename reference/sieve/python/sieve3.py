@@ -1,11 +1,13 @@
-"""Stage 3: odd numbers only, one bit each. Bit i stands for 2i + 1 and is set if composite.
+"""Stage 3: odd numbers only, one bit each, which is set if the number is composite.
 
-That halves the marks and fits 16 times as many numbers into a tile. On top of it:
+Leaving out the even numbers halves the marks. On top of that:
 
+- Rows. Of every 30 numbers, 2, 3 and 5 divide all but eight. Each of those eight remainders is
+  sieved by itself, as a row in which bit i stands for 30i + remainder. A prime p marks every p-th
+  bit of every row, and one tile spans 240 times as many numbers as it has bytes.
 - Patterns. The smallest primes make most of the marks, but their marks repeat, so they are worked
   out once and then copied in with vector instructions.
-- Walks. Every other prime skips its multiples that 3 divides, and sets eight bits per loop turn
-  with constant masks.
+- Walks. Every other prime sets eight bits per loop turn, with constant masks.
 - Two cache levels. Short strides work tile by tile in level 1. Long strides would hardly touch a
   tile, so they work on a segment of several tiles in level 2.
 
@@ -35,6 +37,8 @@ TILE_BYTES = 32 * 1024  # from `python -m benchmarks.sieve --sweep`
 TILES_PER_SEGMENT = 8
 PATTERN_PRIME_LIMIT = 160
 MAX_PATTERN_BYTES = 24 * 1024
+WHEEL_PRIMES, WHEEL = (2, 3, 5), 30
+REMAINDERS = [each for each in range(WHEEL) if math.gcd(each, WHEEL) == 1]
 
 
 @njit()
@@ -54,14 +58,14 @@ def _primes_up_to(limit: int) -> Integers:
 
 @njit("void(uint8[::1], int64)")  # compiled now, because a tiny warm-up run has no patterns
 def _mark_pattern(pattern: Bytes, prime: int) -> None:
-    for bit in range(prime // 2, 8 * len(pattern), prime):
+    for bit in range(0, 8 * len(pattern), prime):
         pattern[bit >> 3] |= 1 << (bit & 7)
 
 
 def _make_patterns(primes: list[int]) -> tuple[Bytes, Integers]:
     """Group the primes, and lay each group's marks end to end. Also return where each starts.
 
-    A group's marks repeat after as many bytes as the product of its primes.
+    Bit i is set if one of the group divides i. That repeats after as many bytes as their product.
     """
     groups: list[list[int]] = []
     for prime in primes:
@@ -77,11 +81,13 @@ def _make_patterns(primes: list[int]) -> tuple[Bytes, Integers]:
 
 
 @njit()
-def _apply_patterns(patterns: Bytes, bounds: Integers, tile: Bytes, position: int) -> None:
-    """`position` is the tile's place, in bytes, among all odd numbers."""
+def _apply_patterns(
+    patterns: Bytes, bounds: Integers, shifts: Integers, tile: Bytes, position: int
+) -> None:
+    """`position` is the tile's place in its row, in bytes."""
     for k in range(len(bounds) - 1):
         period = bounds[k + 1] - bounds[k]
-        phase, done = position % period, 0
+        phase, done = (position + shifts[k]) % period, 0
         while done < len(tile):
             run = min(len(tile) - done, period - phase)
             target, source = tile[done:], patterns[bounds[k] + phase :]
@@ -91,18 +97,15 @@ def _apply_patterns(patterns: Bytes, bounds: Integers, tile: Bytes, position: in
 
 
 @njit()
-def _start_walk(prime: int, residue: int, segment: Bytes, first_bit: int) -> int:
-    """Start to mark prime * m for the m that leave `residue` (1 or 5) when divided by 6.
-
-    Those are 6 * prime apart, which is 3 * prime bits. Mark them one by one until a multiple falls
-    on bit 0 of a byte, and return that byte.
-    """
-    factor = max(prime, (2 * first_bit + prime) // prime)
-    factor += (residue - factor) % 6
-    bit = prime * factor // 2 - first_bit
+def _start_walk(prime: int, remainder: int, segment: Bytes, first_bit: int) -> int:
+    """Mark the prime's multiples in this row one by one, until one falls on bit 0 of a byte."""
+    factor, turn = max(prime, (WHEEL * first_bit + prime - 1) // prime), prime % WHEEL
+    # The fourth power of each of the eight remainders is 1 mod 30, so the third divides by it.
+    factor += (remainder * turn * turn * turn - factor) % WHEEL
+    bit = prime * factor // WHEEL - first_bit
     while bit % 8:
         segment[bit >> 3] |= 1 << (bit & 7)
-        bit += 3 * prime
+        bit += prime
     return bit // 8
 
 
@@ -146,35 +149,44 @@ def _count_clear_bits(segment: Bytes, start: int, stop: int) -> int:
 
 
 @njit()
-def _count_unmarked(
-    low_bit: int, high_bit: int, patterns: Bytes, bounds: Integers, primes: Integers, tile: int
+def _count_row(
+    low: int,
+    high: int,
+    remainder: int,
+    patterns: Bytes,
+    bounds: Integers,
+    shifts: Integers,
+    primes: Integers,
+    tile: int,
 ) -> int:
-    """Count the bits from low_bit to high_bit that neither the patterns nor `primes` mark."""
+    """Count the block's numbers with this remainder that neither the patterns nor `primes` mark."""
+    low_bit, high_bit = (
+        (low - remainder + WHEEL - 1) // WHEEL,
+        (high - remainder + WHEEL - 1) // WHEEL,
+    )
     end_byte = (high_bit + 7) // 8
     segment_bytes = TILES_PER_SEGMENT * tile
-    spill_bytes = 3 * primes[-1] if len(primes) else 0  # the longest turn of any walk
+    spill_bytes = primes[-1] + 1 if len(primes) else 0  # the longest turn of any walk
     segment = np.zeros(min(segment_bytes, end_byte - low_bit // 8) + spill_bytes, np.uint8)
-    strides, resume = np.zeros(2 * len(primes), np.int64), np.zeros(2 * len(primes), np.int64)
+    resume = np.zeros(len(primes), np.int64)
     walks = short = count = 0
 
     for position in range(low_bit // 8, end_byte, segment_bytes):
         size = min(segment_bytes, end_byte - position)
         first_bit, end_bit = 8 * position, 8 * (position + size)
 
-        # A prime joins in, with two walks, in the segment that holds its square.
-        while walks < len(strides) and primes[walks // 2] * primes[walks // 2] // 2 < end_bit:
-            prime = primes[walks // 2]
-            strides[walks] = 3 * prime
-            resume[walks] = _start_walk(prime, 5 if walks % 2 else 1, segment, first_bit)
+        # A prime joins in with the segment that holds its square.
+        while walks < len(primes) and primes[walks] * primes[walks] // WHEEL < end_bit:
+            resume[walks] = _start_walk(primes[walks], remainder, segment, first_bit)
+            if primes[walks] <= tile // 2:
+                short = walks + 1
             walks += 1
-            if 3 * prime <= tile // 2:
-                short = walks
 
         for start in range(0, size, tile):
             end = min(start + tile, size)
-            _apply_patterns(patterns, bounds, segment[start:end], position + start)
-            _advance_walks(strides[:short], resume[:short], segment, end)
-        _advance_walks(strides[short:walks], resume[short:walks], segment, size)
+            _apply_patterns(patterns, bounds, shifts, segment[start:end], position + start)
+            _advance_walks(primes[:short], resume[:short], segment, end)
+        _advance_walks(primes[short:walks], resume[short:walks], segment, size)
         count += _count_clear_bits(
             segment, max(low_bit, first_bit) - first_bit, min(high_bit, end_bit) - first_bit
         )
@@ -191,12 +203,16 @@ def _count_unmarked(
 
 def _count_block(low: int, high: int, primes: Integers, tile_bytes: int) -> int:
     """Count the primes from low up to, but without, high."""
-    small = [2, *primes[(primes > 2) & (primes < PATTERN_PRIME_LIMIT)].tolist()]
-    patterns, bounds = _make_patterns(small[1:])
-    large = primes[primes >= PATTERN_PRIME_LIMIT]
-    unmarked: int = _count_unmarked(low // 2, high // 2, patterns, bounds, large, tile_bytes)
-    # The small primes are not among those: 2 has no bit, and a pattern marks its own primes.
-    return unmarked + sum(low <= prime < high for prime in small)
+    small = primes[(primes > WHEEL_PRIMES[-1]) & (primes < PATTERN_PRIME_LIMIT)].tolist()
+    patterns, bounds = _make_patterns(small)
+    periods, large = np.diff(bounds).tolist(), primes[primes >= PATTERN_PRIME_LIMIT]
+    # The wheel's primes are in no row, and a pattern marks its own primes too.
+    count = sum(low <= prime < high for prime in (*WHEEL_PRIMES, *small))
+    for remainder in REMAINDERS:
+        # A byte spans 240 numbers, so the row begins where 240 * shift leaves its remainder.
+        shifts = np.array([remainder * pow(8 * WHEEL, -1, each) for each in periods], np.int64)
+        count += _count_row(low, high, remainder, patterns, bounds, shifts, large, tile_bytes)
+    return count
 
 
 def count_primes(n: int, comm: "MPI.Comm", tile_bytes: int = TILE_BYTES) -> int:
