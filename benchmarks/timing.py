@@ -30,7 +30,7 @@ from grader.sandbox import Files
 
 # Between the thresholds, where noise moves the score.
 SLOPED = {"prefix-sum": "four-threads", "sieve": "untuned", "reduction": "synchronised-steps"}
-BAND = 4
+BAND = 2
 NEIGHBOUR = "import numpy\ndata = numpy.ones(1 << 25)\nwhile True: data += 1"
 GPU_SORT = "    for (int run = 2; run <= padded; run *= 2)\n"
 SIEVE_CALL = "    double start = MPI_Wtime();\n"
@@ -85,7 +85,7 @@ class Trials:
             if single is None or each.id == "computation-118755":
                 ratio = each.ratio / (single[each.id] if single else 1)
                 yield Target(f"{each.id} at twice the work", ratio)
-                yield Target("  its distance from 2", 50 * abs(ratio - 2), at_most=10, unit="%")
+                yield Target("  its distance from 2", 50 * abs(ratio - 2), at_most=5, unit="%")
 
     def marks(self) -> Iterator[Target]:
         with example_hand_ins(self.examples) as examples:

@@ -140,6 +140,10 @@ class Program(ABC, Generic[CaseT]):
         """If cases share a process: the slower variant that starts one for each."""
         return None
 
+    def stand_in(self, bench: Bench) -> tuple[Self, Bench] | None:
+        """A far quicker way to run it, which may serve in the search for a smaller failure."""
+        return None
+
     def for_timing(self, bench: Bench) -> Self | Failure:
         """This program with whatever else must be built before it is timed."""
         return self

@@ -19,7 +19,7 @@ from grader.api import (
     rank_rules,
 )
 from reference.sieve import cases, judges
-from reference.sieve.cases import INT_LIMIT, VERSIONS, SieveCase
+from reference.sieve.cases import INT_LIMIT, MOST_RANKS, VERSIONS, SieveCase
 from reference.sieve.task import SieveFunction, SieveTask, highest_timed_n
 from reference.sieve.timing import CompiledSieve, PythonSieve
 
@@ -72,7 +72,7 @@ class Sieve(CommandAssignment[SieveCase]):
         return CompiledSieve(self.task, program, files, built)
 
     def interpreted(self, task: FunctionTask[SieveCase], files: Files, source: str) -> PythonSieve:
-        return PythonSieve(task, files, source)
+        return PythonSieve(task, files, source, pool=MOST_RANKS)
 
     def judges(
         self,

@@ -13,6 +13,7 @@ from reference.sieve.oracle import prime_at_most
 VERSIONS = ("sieve1", "sieve2", "sieve3")
 INT_LIMIT = 2**31
 LEAST_ORDINARY = 1000
+MOST_RANKS = 7
 # So that n x ranks stays below 2^31.
 ORDINARY_LIMITS = range(10 * LEAST_ORDINARY, INT_LIMIT // 4)
 
@@ -121,7 +122,10 @@ CHECKS_OF_ONE_VERSION = (
         "many-ranks",
         "more ranks than numbers",
         "A rank with an empty block must still take part in every collective call.",
-        lambda _: [_cases(TWO, st.integers(3, 4)), _cases(st.integers(3, 5), st.integers(6, 7))],
+        lambda _: [
+            _cases(TWO, st.integers(3, 4)),
+            _cases(st.integers(3, 5), st.integers(6, MOST_RANKS)),
+        ],
     ),
     Check(
         "near-int-limit",

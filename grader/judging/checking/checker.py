@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Generic
 
 from hypothesis.strategies import SearchStrategy, one_of
@@ -157,9 +157,7 @@ class Checker(Generic[CaseT]):
         if cause := self._plainer_cause(case, failure):
             failure = its_failure = cause
         elif not failure.flagged and self._patience.may_shrink(failure):
-            stages = self._assignment.smaller(case) or _own_stages(check, case)
-            judge = partial(self._judge_smaller, failure)
-            smallest, its_failure = shrink(case, failure, stages, judge, self._budget)
+            smallest, its_failure = self._smallest(check, case, failure)
         if not failure.flagged:
             its_failure = self._diagnosed(smallest, its_failure)
         # A check's hint is about its own kind of input, and so misleads if ordinary ones fail too.
@@ -177,6 +175,27 @@ class Checker(Generic[CaseT]):
             "smallest": counterexample(smallest, its_failure),
         }
         return result.model_copy(update=details)
+
+    def _smallest(
+        self, check: Check[CaseT], case: CaseT, failure: Failure
+    ) -> tuple[CaseT, Failure]:
+        judge = partial(self._judge_smaller, failure)
+        # What a stand-in finds counts only if the program itself fails there in the same way.
+        with suppress(OutOfBudgetError):
+            if (quick := self._stand_in) and (alike := quick._judge_smaller(failure, case)):
+                smallest, _ = quick._smallest(check, case, alike)
+                if (found := judge(smallest)) and found.reason == failure.reason:
+                    return smallest, found
+        stages = self._assignment.smaller(case) or _own_stages(check, case)
+        return shrink(case, failure, stages, judge, self._budget)
+
+    @cached_property
+    def _stand_in(self) -> "Checker[CaseT] | None":
+        if not (found := self._program.stand_in(self._bench)):
+            return None
+        checker = Checker(self._assignment, *found, self._budget, self._reproducer)
+        checker._patience = self._patience
+        return checker
 
     def _diagnosed(self, case: CaseT, failure: Failure) -> Failure:
         if case not in self._diagnoses:

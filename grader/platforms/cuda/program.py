@@ -60,6 +60,14 @@ class CudaProgram(Compiled[CaseT]):
             self.emulated.built = built if isinstance(built, bytes) else b""
         return self.emulated.built or None
 
+    def stand_in(self, bench: Bench) -> tuple[Self, Bench] | None:
+        """A GPU takes a third of a second to start each run."""
+        if not (bench.gpu and (built := self.for_emulator(bench))):
+            return None
+        executable = replace(self.executable, content=built)
+        emulated = replace(self, executable=executable, emulated=EmulatedRuns(), rewordings={})
+        return emulated, replace(bench, gpu=None)
+
     def modelled(self, bench: Bench, samples: Samples[CaseT]) -> Modelled | None:
         built = self.for_emulator(bench)
         return slowness.modelled(replace(bench, gpu=None), self, built, samples) if built else None

@@ -12,6 +12,7 @@ from grader.platforms.mpi.traffic import REPORTS, WATCHER, build_watcher
 from grader.platforms.program import CaseT, Timed
 from grader.platforms.protocol import Verb
 from grader.platforms.python.function import PythonFunction
+from grader.platforms.python.numba_hooks import SHARING
 from grader.sandbox import Binding, Job, Outcome
 
 
@@ -26,7 +27,8 @@ class Mpi4pyFunction(PythonFunction[CaseT]):
     added_parameters = ("comm",)
 
     def server(self, bench: Bench, workers: int) -> Job:
-        job = launching.with_mpi4py(bench, self.driver_job(bench, {}))
+        env = {SHARING: "1"} if self.pool and self.is_watched else {}
+        job = launching.with_mpi4py(bench, self.driver_job(bench, env))
         if not self.is_watched:
             return launching.on_ranks(bench, workers, job)
         job = replace(job, files={**job.files, WATCHER: build_watcher(bench)})

@@ -34,7 +34,7 @@ found = (importlib.metadata.distributions(name=each) for each in wanted)
 print("Python", sys.version.split()[0], *(f"{d.name} {d.version}" for ds in found for d in ds))'"""
 # All of the grader that a driver can import.
 PACKAGES = ("grader", "grader/platforms", "grader/platforms/python")
-MODULES = ("protocol.py", "python/serving.py", "python/driver.py")
+MODULES = ("protocol.py", "python/serving.py", "python/numba_hooks.py", "python/driver.py")
 
 
 @dataclass(frozen=True)

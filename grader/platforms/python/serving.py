@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.platforms.protocol import REQUEST
+from grader.platforms.python.numba_hooks import watch_numba
 
 # The student's code may change the current folder.
 WORK = Path.cwd()
@@ -42,9 +43,7 @@ def load() -> Loaded:
     assert spec is not None
     assert spec.loader is not None
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
-    scripts = (each for each in WORK.rglob("*.py") if ".grader" not in each.parts)
-    if any(each.is_file() and b"numba" in each.read_bytes() for each in scripts):
-        _announce_compiling()
+    watch_numba(WORK, COMPILING)
     with reporting_errors(fatal=True):
         spec.loader.exec_module(module)
     try:
@@ -66,29 +65,6 @@ def _fork_by_default() -> None:
     """As before Python 3.14, so that a hand-in fares the same under each. It may still choose."""
     multiprocessing.set_start_method("fork")
     multiprocessing.set_start_method = partial(multiprocessing.set_start_method, force=True)
-
-
-def _announce_compiling() -> None:
-    from numba.core import event
-
-    depth = 0
-
-    def announce(step: int) -> None:
-        nonlocal depth
-        depth += step
-        if depth:
-            COMPILING.touch()
-        else:
-            COMPILING.unlink(missing_ok=True)
-
-    class Announcer(event.Listener):
-        def on_start(self, _: object) -> None:
-            announce(1)
-
-        def on_end(self, _: object) -> None:
-            announce(-1)
-
-    event.register("numba:compiler_lock", Announcer())  # type: ignore[no-untyped-call]
 
 
 @contextmanager
