@@ -23,7 +23,7 @@ from grader.model.results import Findings, Untimed
 
 Slow = Mapping[str, Any]
 
-MARK, ROUNDS, MOST_SECONDS, MOST_CLAIMED = "// here", 5, 5, 10
+MARK, ROUNDS, MOST_SECONDS, MOST_CLAIMED = "// here", 3, 5, 10
 COURSES = (ROOT / "grader.toml", ROOT / "examples/grader.toml")
 
 
@@ -31,11 +31,22 @@ def read_set(name: str) -> list[Slow]:
     return list(tomllib.loads((ROOT / f"benchmarks/slow/{name}.toml").read_text())["program"])
 
 
+def with_rounds(plan: Plan, rounds: int) -> Plan:
+    """With just the last scored benchmark of each program, and a sweep of just its cores."""
+    scored = ((n, each) for n, each in plan.settings.enabled_benchmarks.items() if each.weight)
+    last = dict({plan.assignment.timed_program(each[0]): each for each in scored}.values())
+    counts = {"cores": sorted({1, *(min(b.cores, len(plan.host.cores)) for b in last.values())})}
+    scaling = plan.settings.scaling and plan.settings.scaling.model_copy(update=counts)
+    settings = plan.settings.model_copy(update={"benchmarks": last, "scaling": scaling})
+    timing = plan.course.timing.model_copy(update={"min_rounds": rounds, "max_rounds": rounds})
+    changes = {"timing": timing, "assignments": {plan.name: settings}}
+    return replace(plan, course=plan.course.model_copy(update=changes))
+
+
 def brief_plan(assignment: str, diagnoses: bool = True) -> Plan:
     """With its core checks and a few rounds."""
     course = next(each for each in _courses() if assignment in each.assignments)
-    timing = course.timing.model_copy(update={"min_rounds": ROUNDS, "max_rounds": ROUNDS})
-    plan = make_plan(course.model_copy(update={"timing": timing}), assignment, seed=0)
+    plan = with_rounds(make_plan(course, assignment, seed=0), ROUNDS)
     core = [check.id for check, settings in plan.checks_of(None) if settings.kind == "core"]
     return plan.narrowed(core) if diagnoses else replace(plan.narrowed(()), sweeps=False)
 

@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.side_by_side import PEERS, ROOT, BenchmarkError, Target, console, print_targets
+from benchmarks.slowness import with_rounds
 from grader.classroom.summary import findings_in_brief, ratios_in_brief
 from grader.intake import HandIn
 from grader.judging import Checked, Timer, make_plan
@@ -23,7 +24,7 @@ from grader.judging.examples import example_hand_ins
 from grader.judging.probing import machine_of
 from grader.judging.timing.locks import claim_machine
 from grader.model.course import load_course
-from grader.model.results import Record, Untimed
+from grader.model.results import BenchmarkResult, Record, Untimed
 from grader.model.scoring import score
 from grader.platforms.program import Program
 from grader.sandbox import Files
@@ -33,6 +34,8 @@ SLOPED = {"prefix-sum": "four-threads", "sieve": "untuned", "reduction": "synchr
 BAND = 2
 NEIGHBOUR = "import numpy\ndata = numpy.ones(1 << 25)\nwhile True: data += 1"
 GPU_SORT = "    for (int run = 2; run <= padded; run *= 2)\n"
+REPEATED = "    for (int again = 0; again < %d; again++)\n"
+DOUBLE_ROUNDS = 15
 SIEVE_CALL = "    double start = MPI_Wtime();\n"
 
 
@@ -66,7 +69,7 @@ class Trials:
         yield Target("the reference gets full marks", full, at_least=self.times, unit=" times")
 
     def double(self) -> Iterator[Target]:
-        """The reduction's reference is mostly fixed costs, so a textbook solution is doubled."""
+        """The reduction's reference is mostly fixed costs, so 16 sorts are held against 8."""
         files, single = dict(self._reference), None
         if self.plan.name == "prefix-sum":
             size = f"#define SIZE {self.plan.settings.benchmarks['scan'].size}\n".encode()
@@ -78,14 +81,14 @@ class Trials:
         else:
             textbook = self.examples / "textbook"
             files = {path.name: path.read_bytes() for path in textbook.iterdir()}
-            again = "    for (int again = 0; again < 2; again++)\n"
-            files["reduction.cu"] = edited(files["reduction.cu"], GPU_SORT, again + GPU_SORT)
-            single = {each.id: each.ratio for each in self.time(textbook).benchmarks}
-        for each in self.time(self._hand_in("twice the work", files)).benchmarks:
-            if single is None or each.id == "computation-118755":
-                ratio = each.ratio / (single[each.id] if single else 1)
-                yield Target(f"{each.id} at twice the work", ratio)
-                yield Target("  its distance from 2", 50 * abs(ratio - 2), at_most=5, unit="%")
+            source = files["reduction.cu"]
+            files["reduction.cu"] = edited(source, GPU_SORT, REPEATED % 8 + GPU_SORT)
+            single = {b.id: b.ratio for b in self._at_length(self._hand_in("the work", files))}
+            files["reduction.cu"] = edited(source, GPU_SORT, REPEATED % 16 + GPU_SORT)
+        for each in self._at_length(self._hand_in("twice the work", files)):
+            ratio = each.ratio / (single[each.id] if single else 1)
+            yield Target(f"{each.id} at twice the work", ratio)
+            yield Target("  its distance from 2", 50 * abs(ratio - 2), at_most=5, unit="%")
 
     def marks(self) -> Iterator[Target]:
         with example_hand_ins(self.examples) as examples:
@@ -127,6 +130,11 @@ class Trials:
             soft_wrap=True,
         )
         return record
+
+    def _at_length(self, path: Path) -> list[BenchmarkResult]:
+        """The largest benchmark of each program, for more rounds than a settled mark gets."""
+        plan, hand_in = with_rounds(self.plan, DOUBLE_ROUNDS), HandIn(path.name, path)
+        return Timer(plan).time(hand_in, self._built(hand_in)).benchmarks
 
     def _built(self, hand_in: HandIn) -> Checked:
         if hand_in.path not in self._checked:

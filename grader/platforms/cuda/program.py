@@ -1,7 +1,7 @@
 """A program built by nvcc: running it on a GPU or in the emulator, and timing its parts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any, Self
@@ -28,6 +28,8 @@ GATE_SOURCES = ("cuda_gate.c", "parsers.c", "parsers.h", "with_cupti.sh")
 # A program's own clock may also cover CUDA's start-up, as it would outside the grader.
 CUDA_START_SECONDS = 2.0
 
+USES_STREAMS = re.compile(rb"cu(da)?Stream|cudaGraph|cuda::stream|per-thread|PER_THREAD")
+
 RACED = "This run had a data race."
 
 # Parsing takes as long whatever the digits are. Sorting and selecting are quick on equal values.
@@ -49,6 +51,12 @@ class CudaProgram(Compiled[CaseT]):
             return super().judge_with(bench, case, spare)
         job = self.job(bench, case)
         return self._judge_emulated(bench, replace(job, argv=[*job.argv, *spare]), case)
+
+    def launch(self, bench: Bench, job: Job, workers: int, env: Mapping[str, str]) -> Job:
+        """CUDA takes twice as long to start with its eight queues, which only streams can use."""
+        has_streams = any(map(USES_STREAMS.search, self.files.values()))
+        queues = {} if has_streams else {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
+        return super().launch(bench, job, workers, {**queues, **env})
 
     def for_emulator(self, bench: Bench) -> bytes | None:
         """With a GPU it takes a build of its own, and a broken emulator faults nobody."""
@@ -81,8 +89,8 @@ class CudaProgram(Compiled[CaseT]):
 
     def prepare(self, bench: Bench, trial: Trial) -> Failure | None:
         job = self.gated_job(bench, self.task.timed_case(trial), self.gate)
-        env = {**job.env, **preloading(PRELOAD), "PARGRADE_NUMBERS": str(trial.size)}
-        job = replace(job, env=env, collect=["fault.txt"])
+        env = {**preloading(PRELOAD), "PARGRADE_NUMBERS": str(trial.size)}
+        job = self.launch(bench, replace(job, collect=["fault.txt"]), 1, env)
         outcome = bench.sandbox.run(job)
         if fault := outcome.files.get("fault.txt"):
             raise MachineError(f"Cannot observe the GPU: {fault[:200].decode(errors='replace')}.")

@@ -1,10 +1,10 @@
-// An inclusive prefix sum by the flat algorithm: scan each thread's partition, scan the
-// partitions' totals, then add the total from the left to each partition.
+// An inclusive prefix sum by the flat algorithm: total each thread's partition, scan the totals,
+// then scan each partition, starting from the total on its left.
 //
 // On a whole array that is two trips through main memory, which is the bottleneck. So:
-//   - The algorithm runs on one cache-sized block after another, and the adding step finds its
-//     partition still in the cache.
-//   - A thread adds to an earlier partition while it scans the next, so memory is never idle.
+//   - The algorithm runs on one cache-sized block after another, and the scan finds its partition
+//     still in the cache. Taking the total first, and not the scan, writes each element only once.
+//   - A thread scans an earlier partition while it totals the next, so memory is never idle.
 //   - There is no barrier. A thread needs the others' totals of a block only two blocks later, so
 //     one that falls a little behind keeps nobody waiting.
 //   - The scan works on vectors, so it keeps up with memory.
@@ -30,9 +30,9 @@
 #endif
 
 // From `python -m benchmarks.prefix_sum --sweep`. Smaller partitions make the threads meet more
-// often, and larger ones leave the cache before their offsets are added.
+// often, and larger ones leave the cache before they are scanned.
 #ifndef PARTITION_BYTES
-#define PARTITION_BYTES (128 * 1024)
+#define PARTITION_BYTES (256 * 1024)
 #endif
 
 namespace flat_scan {
@@ -45,7 +45,8 @@ using Sum = std::conditional_t<std::is_integral<ELEMENT>::value, std::make_unsig
                                std::common_type<ELEMENT>>::type;
 
 constexpr size_t kPartitionSize = PARTITION_BYTES / sizeof(Sum);
-constexpr size_t kLag = 2;  // in blocks, from scanning a partition to adding its offset
+constexpr size_t kLag = 2;  // in blocks, from totalling a partition to scanning it
+constexpr int kIntoLevel2 = 2;
 constexpr size_t kLineBytes = 64;
 constexpr size_t kPrefetchDistance = 4096 / sizeof(Sum);
 
@@ -60,10 +61,10 @@ Span partition_of(Span block, size_t rank, size_t threads) {
     return {block.data + rank * share + std::min(rank, leftover), share + (rank < leftover)};
 }
 
-// Scans `fresh` from index `done` on, adds `offset` to `scanned` likewise, and returns the total.
-inline Sum scan_and_add_scalar(Span fresh, Span scanned, Sum offset, size_t done, Sum total) {
-    for (size_t i = done; i < fresh.size; ++i) fresh.data[i] = total += fresh.data[i];
-    for (size_t i = done; i < scanned.size; ++i) scanned.data[i] += offset;
+// Both jobs of sum_and_scan, one element at a time.
+inline Sum sum_and_scan_scalar(Span fresh, Span summed, Sum offset, Sum total = 0) {
+    for (size_t i = 0; i < fresh.size; ++i) total += fresh.data[i];
+    for (size_t i = 0; i < summed.size; ++i) summed.data[i] = offset += summed.data[i];
     return total;
 }
 
@@ -83,50 +84,53 @@ template <typename Mask, size_t Shift = 1, typename Vector, size_t... Lane>
 
 // Always inlined, so that it is compiled for the instruction set of whichever function calls it.
 template <size_t Bytes, typename T = Sum>
-[[gnu::always_inline]] inline Sum scan_and_add_vectors(Span fresh, Span scanned, T offset) {
+[[gnu::always_inline]] inline Sum sum_and_scan_vectors(Span fresh, Span summed, T offset) {
     if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
         constexpr size_t kLanes = Bytes / sizeof(T);
         using Vector = typename VectorOf<T, Bytes>::type;
         using Mask = decltype(Vector{} < Vector{});
+        constexpr auto lanes = std::make_index_sequence<kLanes>{};
         const Mask last_lane = Mask{} + (kLanes - 1);
 
-        Vector total{};
-        size_t i = 0;
-        for (; i + kLanes <= fresh.size; i += kLanes) {
-            __builtin_prefetch(fresh.data + i + kPrefetchDistance);
-            Vector sums;
-            std::memcpy(&sums, fresh.data + i, Bytes);
-            scan_lanes<Mask>(sums, std::make_index_sequence<kLanes>{});
-            const Vector result = sums + total;
-            std::memcpy(fresh.data + i, &result, Bytes);
-            // This one addition is all that the next turn has to wait for.
-            total += __builtin_shuffle(sums, last_lane);
-
-            if (i + kLanes <= scanned.size) {
-                std::memcpy(&sums, scanned.data + i, Bytes);
-                sums += offset;
-                std::memcpy(scanned.data + i, &sums, Bytes);
+        const size_t fresh_end = fresh.size / kLanes * kLanes;
+        const size_t summed_end = summed.size / kLanes * kLanes;
+        Vector totals{}, offsets = Vector{} + offset, values;
+        for (size_t i = 0; i < std::max(fresh_end, summed_end); i += kLanes) {
+            if (i < fresh_end) {
+                __builtin_prefetch(fresh.data + i + kPrefetchDistance, 0, kIntoLevel2);
+                std::memcpy(&values, fresh.data + i, Bytes);
+                totals += values;
+            }
+            if (i < summed_end) {
+                std::memcpy(&values, summed.data + i, Bytes);
+                scan_lanes<Mask>(values, lanes);
+                const Vector result = values + offsets;
+                std::memcpy(summed.data + i, &result, Bytes);
+                // This one addition is all that the next turn has to wait for.
+                offsets += __builtin_shuffle(values, last_lane);
             }
         }
-        return scan_and_add_scalar(fresh, scanned, offset, i, total[0]);
+        scan_lanes<Mask>(totals, lanes);
+        return sum_and_scan_scalar({fresh.data + fresh_end, fresh.size - fresh_end},
+                                   {summed.data + summed_end, summed.size - summed_end}, offsets[0],
+                                   totals[kLanes - 1]);
     } else {
-        return scan_and_add_scalar(fresh, scanned, offset, 0, 0);
+        return sum_and_scan_scalar(fresh, summed, offset);
     }
 }
 
 #ifdef __x86_64__  // AVX-512 was no faster: memory is the limit by then
-[[gnu::target("avx2")]] Sum scan_and_add_avx2(Span fresh, Span scanned, Sum offset) {
-    return scan_and_add_vectors<32>(fresh, scanned, offset);
+[[gnu::target("avx2")]] Sum sum_and_scan_avx2(Span fresh, Span summed, Sum offset) {
+    return sum_and_scan_vectors<32>(fresh, summed, offset);
 }
 #endif
 
-// Scans `fresh` and returns its total. Meanwhile adds `offset` to `scanned`, which is either
-// empty or at least as long.
-Sum scan_and_add(Span fresh, Span scanned, Sum offset) {
+// Returns the total of `fresh`. Meanwhile scans `summed`, starting from `offset`.
+Sum sum_and_scan(Span fresh, Span summed, Sum offset) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2")) return scan_and_add_avx2(fresh, scanned, offset);
+    if (__builtin_cpu_supports("avx2")) return sum_and_scan_avx2(fresh, summed, offset);
 #endif
-    return scan_and_add_vectors<16>(fresh, scanned, offset);  // SSE2 and NEON are always there
+    return sum_and_scan_vectors<16>(fresh, summed, offset);  // SSE2 and NEON are always there
 }
 
 }  // namespace flat_scan
@@ -138,7 +142,7 @@ void prefix_sum(std::vector<ELEMENT>& data) {
     // Scan the few elements before a cache line begins first, so that no vector lies across two.
     const size_t to_next_line = -reinterpret_cast<std::uintptr_t>(values) % kLineBytes;
     const size_t head = std::min(size, to_next_line / sizeof(Sum));
-    const Sum head_total = scan_and_add({values, head}, {values, 0}, 0);
+    const Sum head_total = sum_and_scan_scalar({values, head}, {values, head}, 0);
 
     const size_t most_threads = omp_get_max_threads(), block_size = most_threads * kPartitionSize;
     const size_t blocks = (size - head + block_size - 1) / block_size;
@@ -154,9 +158,9 @@ void prefix_sum(std::vector<ELEMENT>& data) {
         };
         Sum running_total = head_total;
 
-        // The last turns have nothing left to scan, and only add.
+        // The last turns have nothing left to total, and only scan.
         for (size_t block = 0; block < blocks + kLag; ++block) {
-            Span scanned{values, 0};
+            Span summed{values, 0};
             Sum offset = 0;
             if (block >= kLag) {
                 const size_t earlier = block - kLag;
@@ -167,9 +171,9 @@ void prefix_sum(std::vector<ELEMENT>& data) {
                     if (other == rank) offset = running_total;
                     running_total += totals[earlier * threads + other];
                 }
-                scanned = own_partition(earlier);
+                summed = own_partition(earlier);
             }
-            const Sum total = scan_and_add(own_partition(block), scanned, offset);
+            const Sum total = sum_and_scan(own_partition(block), summed, offset);
             if (block < blocks) {
                 totals[block * threads + rank] = total;
                 ++totals_written[block];
