@@ -1,6 +1,6 @@
 """A class graded now and by an earlier commit, one after the other, with default settings.
 
-python -m benchmarks.grading_since ASSIGNMENT [--students N] [--commit COMMIT] [--no-perf] [--only NAME]
+python -m benchmarks.grading_since ASSIGNMENT [--students N] [--no-perf] [--only EXAMPLE]
 """
 
 import argparse

@@ -1,7 +1,8 @@
 """What the edit loop costs: `python -m benchmarks.recheck [ROUNDS]`.
 
-A right example gets a one-line bug and fails a check. With the line mended, `grader check --check`
-takes turns with the handout's own build.
+A right example gets a one-line bug and fails a check. With the line mended, the time to the first
+verdict of `grader check --check`, started anew and under `--watch`, takes turns with the handout's
+own build.
 """
 
 import os
@@ -23,7 +24,10 @@ from benchmarks.side_by_side import (
     take_turns,
 )
 
-MOST_SECONDS = 2
+MOST_SECONDS = 0.5
+# A student takes longer than this over an edit.
+EDITING_SECONDS = 1.5
+VERDICT, END = "the input that failed last time", "Waiting for the next save"
 # The example, its file, the line with and without the bug, the check, and the handout's build.
 EDITS = (
     (
@@ -37,37 +41,66 @@ EDITS = (
 )
 
 
-def seconds(command: list[str], folder: Path, status: int = 0) -> float:
+def started(command: list[str], folder: Path) -> subprocess.Popen[str]:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "XDG_CACHE_HOME": str(folder / ".cache")}
-    started = time.monotonic()
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
-    if done.returncode != status:
-        raise BenchmarkError(f"{' '.join(command)} gave {done.returncode}:\n{done.stdout}")
-    return time.monotonic() - started
+    env = os.environ | {"PATH": path, "XDG_CACHE_HOME": str(folder.parent / "cache")}
+    output = subprocess.PIPE
+    return subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output, text=True)
 
 
-def recheck(source: Path, right: str, wrong: str, check: str) -> float:
-    text, command = source.read_text(), ["grader", "check", "--check", check]
-    source.write_text(text.replace(right, wrong))
-    seconds(command, source.parent, status=1)
-    source.write_text(text)
-    return seconds(command, source.parent)
+def seconds_until(run: subprocess.Popen[str], words: str) -> float:
+    start = time.monotonic()
+    assert run.stderr
+    if not any(words in line for line in run.stderr):
+        raise BenchmarkError(f"It never said: {words}")
+    return time.monotonic() - start
+
+
+def compiling(build: str, folder: Path) -> float:
+    start = time.monotonic()
+    started(build.split(), folder).communicate()
+    return time.monotonic() - start
+
+
+def anew(source: Path, right: str, wrong: str, command: list[str]) -> float:
+    source.write_text(wrong)
+    started(command, source.parent).communicate()
+    source.write_text(right)
+    run = started(command, source.parent)
+    seconds = seconds_until(run, VERDICT)
+    run.communicate()
+    return seconds
+
+
+def watching(source: Path, right: str, wrong: str, command: list[str]) -> float:
+    source.write_text(wrong)
+    with started([*command, "--watch"], source.parent) as run:
+        seconds_until(run, END)
+        time.sleep(EDITING_SECONDS)
+        source.write_text(right)
+        seconds = seconds_until(run, VERDICT)
+        seconds_until(run, END)
+        run.terminate()
+    return seconds
 
 
 def main() -> None:
-    rounds, targets = int(sys.argv[1]) if sys.argv[1:] else 5, []
+    rounds, targets = int(sys.argv[1]) if sys.argv[1:] else 5, list[Target]()
     for example, name, right, wrong, check, build in EDITS:
         with tempfile.TemporaryDirectory() as temporary:
             folder = shutil.copytree(ROOT / "submissions" / example, Path(temporary, "work"))
+            text, command = (folder / name).read_text(), ["grader", "check", "--check", check]
+            edit = folder / name, text, text.replace(right, wrong), command
             rivals = {
-                "check": partial(recheck, folder / name, right, wrong, check),
-                "compile": partial(seconds, build.split(), folder),
+                "anew": partial(anew, *edit),
+                "watching": partial(watching, *edit),
+                "compiling": partial(compiling, build, folder),
             }
             samples = take_turns(rivals, rounds)
         print_times(f"{example}: {check}", samples)
-        more = median(samples["check"]) - median(samples["compile"])
-        targets.append(Target(f"{check}, over compiling", more, at_most=MOST_SECONDS, unit=" s"))
+        for way in ("anew", "watching"):
+            more = median(samples[way]) - median(samples["compiling"])
+            targets.append(Target(f"{check} {way}, over compiling", more, None, MOST_SECONDS, " s"))
     print_targets(targets)
 
 

@@ -38,7 +38,7 @@ def whole_examples(stored):
 
 EXAMPLES = whole_examples(ROOT / "submissions")
 # Its entries are named by a hash of their sources and compilers, so all runs can share them.
-EMULATOR_CACHE = cache_folder() / "emulator"
+KEPT_BUILDS = cache_folder() / "built"
 APPTAINER_IMAGE = ROOT / "pargrade.sif"
 NAMES_THE_IMAGE = f'sandbox.apptainer_image = "{APPTAINER_IMAGE}"\n'
 NO_FIXES = "fixing.seconds = 0\n"
@@ -85,9 +85,9 @@ def sandbox_name(request):
 def apart_from_the_machine(tmp_path_factory, monkeypatch):
     """No failing input is remembered between tests, and none annotates the CI that runs them."""
     cache = tmp_path_factory.mktemp("cache")
-    EMULATOR_CACHE.mkdir(parents=True, exist_ok=True)
+    KEPT_BUILDS.mkdir(parents=True, exist_ok=True)
     (cache / "pargrade").mkdir()
-    (cache / "pargrade" / "emulator").symlink_to(EMULATOR_CACHE)
+    (cache / "pargrade" / "built").symlink_to(KEPT_BUILDS)
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)

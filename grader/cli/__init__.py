@@ -3,6 +3,8 @@
 pytest loads this package in every project, so it imports no library until `main` runs.
 """
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -13,8 +15,13 @@ from grader.util.errors import GraderError
 from grader.util.installing import STAFF_LIBRARIES, pip_install
 from grader.util.text import printable
 
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> None:
+    # Otherwise a fifth of a short check goes into looking for garbage among the imports.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from grader.cli.ci import guard_the_log
     from grader.cli.commands import app
 

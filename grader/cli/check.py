@@ -24,6 +24,9 @@ def check(
     watch: Annotated[
         bool, typer.Option("--watch", help="Check correctness again at every save.")
     ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Run the checks even if the code has not changed.")
+    ] = False,
     seed: options.Seed = None,
     sandbox: options.Sandbox = None,
     out: Annotated[Path | None, typer.Option(help="Save the record and failing inputs.")] = None,
@@ -53,7 +56,15 @@ def check(
     timed = not no_perf
     with progress(log=False) as observer:
         record, last_input_fails = check(
-            plan, hand_in, observer, _show_last_input, just=wanted, seed=seed, timed=timed, out=out
+            plan,
+            hand_in,
+            observer,
+            _show_last_input,
+            just=wanted,
+            seed=seed,
+            timed=timed,
+            again=again,
+            out=out,
         )
     _report(record, hand_in.path, json, junit)
     if last_input_fails and not record.failed:

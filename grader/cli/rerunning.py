@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NoReturn
@@ -17,7 +18,7 @@ from grader.cli.options import err
 from grader.intake.names import is_text
 from grader.intake.unpack import folder_entries
 
-POLL_SECONDS = 0.25
+POLL_SECONDS, PAUSE_OVER_LOOK = 0.03, 4
 MOST_ENTRIES = 50_000
 
 State = dict[Path, tuple[int, int]]
@@ -27,19 +28,42 @@ def check_at_every_save(path: Path, suffixes: Sequence[str]) -> NoReturn:
     """A save ends the run in progress, whose verdict would be stale."""
     arguments = [each for each in sys.argv[2:] if each != "--watch"]
     # -P, since a student's random.py in this folder must not stand in for Python's.
-    command = [sys.executable, "-P", "-m", "grader", "check", "--no-perf", *arguments]
-    while True:
-        seen = _settled_state(path, suffixes)
-        err.clear()
-        with subprocess.Popen(command) as run:
-            try:
-                while _state(path, suffixes) == seen:
-                    if run.returncode is None and run.poll() is not None:
-                        err.print("\nWaiting for the next save. Ctrl-C ends this.", style="dim")
-                    time.sleep(POLL_SECONDS)
-            finally:
-                run.kill()  # its sandbox ends with it
-                err.show_cursor()  # its progress bar leaves the cursor hidden
+    command = [sys.executable, "-P", "-m", "grader.cli.standby", "check", "--no-perf", *arguments]
+    # In a session of its own, since Ctrl-C would break into its imports with a traceback.
+    start = partial(
+        subprocess.Popen, command, stdin=subprocess.PIPE, text=True, start_new_session=True
+    )
+    run, standby = start(), None
+    try:
+        while True:
+            seen = _settled_state(path, suffixes)
+            err.clear()
+            assert run.stdin
+            with run.stdin:
+                run.stdin.write("\n")
+            while _state_after_a_pause(path, suffixes) == seen:
+                if not standby and run.poll() is not None:
+                    err.print("\nWaiting for the next save. Ctrl-C ends this.", style="dim")
+                    standby = start()
+            _end(run)
+            run, standby = standby or start(), None
+    finally:
+        for each in filter(None, (run, standby)):
+            _end(each)
+
+
+def _end(run: subprocess.Popen[str]) -> None:
+    with run:
+        run.kill()  # its sandbox ends with it
+    err.show_cursor()  # its progress bar leaves the cursor hidden
+
+
+def _state_after_a_pause(path: Path, suffixes: Sequence[str]) -> State:
+    """A large folder is looked at less often."""
+    started = time.monotonic()
+    state = _state(path, suffixes)
+    time.sleep(max(POLL_SECONDS, PAUSE_OVER_LOOK * (time.monotonic() - started)))
+    return state
 
 
 def _settled_state(path: Path, suffixes: Sequence[str]) -> State:
@@ -47,7 +71,7 @@ def _settled_state(path: Path, suffixes: Sequence[str]) -> State:
     before = None
     while (now := _state(path, suffixes)) != before:
         before = now
-        time.sleep(POLL_SECONDS / 5)
+        time.sleep(POLL_SECONDS)
     return now
 
 

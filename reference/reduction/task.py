@@ -46,6 +46,11 @@ class ReductionTask(Task[ReductionCase]):
         )
         return ReductionCase(values=recipe)
 
+    def watched_case(self, size: int, workers: int) -> ReductionCase:
+        """Without a 0, which a kernel would also find in memory that it was never sent."""
+        recipe = arrays.Recipe(size=size, pattern="spread", low=1, high=HIGHEST, key=0)
+        return ReductionCase(values=recipe)
+
     def command_line(self, case: ReductionCase) -> Sequence[str]:
         return [DATA_FILE, str(case.size)]
 

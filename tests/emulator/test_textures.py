@@ -62,7 +62,7 @@ def test_linear_filtering_has_weights_of_eight_bits_and_is_in_doubt(program):
     outcome, report = program.emulate("filters")
     assert readings(outcome) == {
         "between": [10, 10, 10.5, 11.25, 10 + 77 / 256, 13],
-        "fading": [5, 3.25],
+        "fading": [2.5, 1.625],
         "around": [11.5, 11.5],
         "bilinear": [12, 12.5],
         "trilinear": [13.5],

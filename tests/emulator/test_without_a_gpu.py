@@ -149,7 +149,7 @@ def test_a_damaged_copy_in_the_cache_is_compiled_again(tmp_path, monkeypatch):
     with open_bench(plan_for("reduction")) as bench:
         arguments = bench.sandbox, bench.limits.build
         assert [library._kept_or_compiled(*arguments) for _ in range(2)] == [b"first", b"first"]
-        (kept,) = tmp_path.glob("pargrade/emulator/*")
+        (kept,) = tmp_path.glob("pargrade/built/*")
         kept.write_bytes(kept.read_bytes()[:-1])
         assert library._kept_or_compiled(*arguments) == b"second"
 

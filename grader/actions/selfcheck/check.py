@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.actions.selfcheck.focus import check_just
 from grader.actions.selfcheck.last_failure import LastFailure
+from grader.actions.selfcheck.last_findings import LastFindings
 from grader.batch import Observer, grade_batch
 from grader.intake import HandIn
 from grader.judging import Plan
@@ -28,11 +29,13 @@ def check(
     just: Collection[str] = (),
     seed: int | None = None,
     timed: bool = True,
+    again: bool = False,
     out: Path | None = None,
 ) -> SelfCheck:
     """`on_last_input` gets that input in words and its verdict, before the checks run.
 
     `just` names checks to run alone. Otherwise `out` is a run folder that keeps the record.
+    Without either, unchanged code keeps its last verdicts, unless `again`.
     """
     last = LastFailure(plan, hand_in.path)
     plan = replace(plan, seed=seed or PUBLIC_SEED, preview=last.preview(on_last_input))
@@ -44,6 +47,7 @@ def check(
 
         record = check_into_run(out, plan, hand_in, observer, seed, timed)
     else:
-        (record,) = grade_batch(plan, [hand_in], observer, timed=timed, again=True)
+        earlier = LastFindings(plan)
+        (record,) = grade_batch(plan, [hand_in], observer, earlier, timed=timed, again=again)
     last.update(record)
     return SelfCheck(record, bool(last.verdict and last.verdict[1]))

@@ -16,12 +16,16 @@ from grader.util.caching import cache_folder
 from grader.util.errors import MachineError
 
 
+def cache_file(plan: Plan, hand_in: Path, topic: str) -> Path:
+    key = hashlib.sha256(os.fsencode(f"{plan.name} {hand_in}")).hexdigest()[:32]
+    return cache_folder() / f"{key}-{topic}.json"
+
+
 class LastFailure:
     """It is only a convenience, so a cache that cannot be read or written is passed over."""
 
     def __init__(self, plan: Plan, hand_in: Path) -> None:
-        key = hashlib.sha256(os.fsencode(f"{plan.name} {hand_in}")).hexdigest()[:32]
-        self._plan, self._path = plan, cache_folder() / f"{key}.json"
+        self._plan, self._path = plan, cache_file(plan, hand_in, "failure")
         self.verdict: tuple[str, Failure | None] | None = None
         """The input in words, and what came of trying it."""
 

@@ -7,14 +7,19 @@ from pathlib import PurePosixPath
 from grader.platforms.bench import Bench
 from grader.platforms.building.sources import with_suffix
 from grader.sandbox import Files, Job
+from grader.util.caching import kept_build
 from grader.util.errors import MachineError
 
 # The grader's own files lie in this folder, which no hand-in has: intake drops hidden names.
 OURS = ".grader"
 SHARED_LIBRARY = ("-O2", "-shared", "-fPIC")
 PRELOAD = "gate.so"
+# Another compiler or MPI lies elsewhere, or was installed at another time.
+IDENTIFY_TOOLS = """for tool in gcc g++ mpicc mpicxx nvcc; do
+    stat -Lc '%n %s %Y %Z' "$(readlink -f "$(command -v $tool)")"
+done"""
 
-_own_builds: dict[tuple[object, ...], bytes] = {}
+_own_builds: dict[tuple[bytes, ...], bytes] = {}
 
 
 def own_file(package: str, name: str) -> bytes:
@@ -43,11 +48,17 @@ def build_preload(bench: Bench, compiler: Sequence[str], package: str, *sources:
 
 def build_own(bench: Bench, argv: Sequence[str], files: Files) -> bytes:
     """Compile a part of the grader, once, in a job without the student's files."""
-    key = bench.sandbox.spec.settings.model_dump_json(), *argv, *files.values()
-    if key not in _own_builds:
+    settings = bench.sandbox.spec.settings.model_dump_json()
+    key = settings.encode(), *(each.encode() for each in argv), *files.values()
+
+    def build() -> bytes:
         job = Job([*argv, "-o", "built"], bench.limits.build, files, collect=["built"])
         if not (outcome := bench.sandbox.run(job)).ok:
             name = PurePosixPath(next(iter(files))).name
             raise MachineError(f"The grader's {name} does not compile:\n{outcome.printed}")
-        _own_builds[key] = outcome.files["built"]
+        return outcome.files["built"]
+
+    if key not in _own_builds:
+        tools = bench.sandbox.run(Job(["sh", "-c", IDENTIFY_TOOLS], bench.limits.build)).stdout
+        _own_builds[key] = kept_build([tools.encode(), *key], build)
     return _own_builds[key]

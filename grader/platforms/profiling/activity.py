@@ -68,7 +68,7 @@ class Activity:
     """Those of a typical one."""
     cores: int
 
-    @property
+    @cached_property
     def busy(self) -> float:
         """The share of the cores' time in which they work."""
         working = sum(min(self.cores, len(each.working)) for each in self.moments)

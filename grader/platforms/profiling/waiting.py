@@ -135,7 +135,9 @@ class Waits:
             evidence += f"on meeting each other{tally.where}.{self._how_often('They meet')}"
         advice = ADVICE["contention" if contends else "meetings"].format(self.worker)
         share = self.contention.share + self.meetings.share
-        return Finding("synchronisation", share, tally.places(), evidence, advice)
+        # A compiler may put the call for the next chunk at any line of the loop.
+        places = tally.places(with_region="loop" in tally.call)
+        return Finding("synchronisation", share, places, evidence, advice)
 
     def _communication(self) -> Finding:
         tally = self.messages

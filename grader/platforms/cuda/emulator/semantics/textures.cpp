@@ -115,6 +115,9 @@ Channels interpolated(const Fetch& fetch, TexelIndex first, int dimensions) {
         const double kept = !lean ? std::round(steps) : lean * std::ceil(lean * steps);
         shares[axis] = kept / WEIGHT_STEPS;
     }
+    // A GPU reads a lone row as an image, along its upper edge. So half of it is the border.
+    if (dimensions == 1 && fetch.texture.edges[1] == Texture::border)
+        dimensions = 2, first[1] = -1, shares[1] = 0.5;
     for (int corner = 0; corner < 1 << dimensions; corner++) {
         TexelIndex index = first;
         double weight = 1;
