@@ -11,6 +11,19 @@ struct alignas(64) Plane {
     u32 lane[LANES];
 };
 
+// Lanes that the processor works on at once.
+using Eight [[gnu::vector_size(32), gnu::may_alias]] = u32;
+
+inline constexpr Eight WORDS_IN_A_ROW = {0, 4, 8, 12, 16, 20, 24, 28};
+
+inline const Eight& eight(const u32* lanes) { return *reinterpret_cast<const Eight*>(lanes); }
+
+inline u32 any_of(const Eight& bits) {
+    using Four [[gnu::vector_size(32)]] = u64;
+    const u64 both = Four(bits)[0] | Four(bits)[1] | Four(bits)[2] | Four(bits)[3];
+    return u32(both) | u32(both >> 32);
+}
+
 // A plane's index in a warp's registers. Constants have planes too, so that operands are all alike.
 using Slot = u32;
 constexpr Slot ZERO = 0;
@@ -19,6 +32,8 @@ constexpr Slot ZERO = 0;
 constexpr u32 SHARED_WINDOW = 0xfff001, LOCAL_WINDOW = 0xfff002, PARAMETER_WINDOW = 0xfff003;
 // The GPU keeps the first kilobyte for itself, and lends some to cooperative groups.
 constexpr u32 SHARED_START = 1024, SHARED_FOR_GROUPS = 64;
+
+constexpr int SHAPES = 4;
 
 struct Instruction;
 struct Warp;
@@ -39,6 +54,9 @@ struct Instruction {
     bool polls = false;       // it may be waiting for another thread's write
     bool is_aligned = false;  // a barrier that the whole block must reach at this very place
     bool is_undisturbed = false;  // a load of shared memory, while nobody writes to that
+    u8 shape = 0;                 // for such a load: where the shape of its addresses is kept
+    bool repeats_shape = false;   // the load that last put one there had the same addresses
+    bool is_straight = false;     // it has no guard, and only computes or loads with a shape
     Slot guard = ZERO;
     Slot out[4] = {}, in[4] = {};
     union {
@@ -62,6 +80,7 @@ struct Instruction {
     const std::string* complaint = nullptr;
 
     u32 bytes() const { return elements * type.bytes(); }
+    bool loads_one_word() const { return elements == 1 && type.bits == 32; }
 };
 
 // A slot that is filled before a warp starts.

@@ -54,16 +54,17 @@ bool perform_access(Warp& warp, const Instruction& step, Mask lanes) {
 
     // Nearly always every lane lies in the first one's stretch, which can be checked in one go.
     alignas(64) u32 offsets[LANES];
-    Mask strays = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        const u32 address = low[lane] + offset;
-        const u32 wrong = ((high[lane] ^ window) & window_matters) | (address & (bytes - 1)) |
-                          (address - stretch.start > last);
-        strays |= wrong ? LANE_BITS.lane[lane] : 0;
-        offsets[lane] = address;
+    Eight strays = {};
+#pragma GCC unroll 4
+    for (int lane = 0; lane < LANES; lane += 8) {
+        const Eight address = eight(low + lane) + offset;
+        const Eight wrong = ((eight(high + lane) ^ window) & window_matters) |
+                            (address & (bytes - 1)) | Eight(address - stretch.start > last);
+        strays |= lanes == ALL_LANES ? wrong : wrong & Eight((eight(LANE_BITS.lane + lane) & lanes) != 0);
+        *reinterpret_cast<Eight*>(offsets + lane) = address;
     }
     const bool is_near = u64(step.offset + Arena::FIRST) < 2 * Arena::FIRST;
-    if (!(strays & lanes) && stretch.bytes >= bytes && is_near) {
+    if (!any_of(strays) && stretch.bytes >= bytes && is_near) {
         if (stretch.lane_stride) {
             for (int lane = 0; lane < LANES; lane++) offsets[lane] += lane * stretch.lane_stride;
         }

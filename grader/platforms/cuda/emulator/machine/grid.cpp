@@ -82,7 +82,7 @@ std::unique_ptr<Block> block_for(Launch& launch, size_t others) {
 void start(Block& block, u64 index) {
     const Launch& launch = *block.launch;
     if (instructions_run > settings().most_instructions) throw TooLong{};
-    block.index = index;
+    block.index = index, block.is_in_one_phase = true;
     for (const Preset& preset : launch.kernel->presets) {
         if (preset.kind != Preset::special || !varies_by_block(preset.value)) continue;
         Plane& first = block.warps[0].registers[preset.slot];
@@ -120,7 +120,9 @@ void release(const std::vector<Warp*>& warps) {
     if (launch.analyses) launch.analyses->barrier(warps);
     if (launch.finds_races) races::barrier(warps);
     u32 threads = 0, votes = 0;
+    Block& block = *warps[0]->block;
     for_each_waiting(warps, [&](Warp& warp, Path& path, const Instruction& barrier) {
+        block.is_in_one_phase &= path.at == warps[0]->paths[0].at;
         if (barrier.action == Instruction::wait) return;
         const Plane& vote = warp.registers[barrier.in[2]];
         for_each_lane(path.lanes, [&](int lane) { threads++, votes += vote.lane[lane] & 1; });

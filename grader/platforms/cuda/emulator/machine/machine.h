@@ -71,6 +71,7 @@ struct Block {
     std::vector<u8> shared;
     u32 local_stride, shared_limit;
     u32 polls;
+    bool is_in_one_phase;               // all its threads came from one barrier in the code
     bool gives_way;                     // to another block, after this round of its warps
     std::shared_ptr<BlockOrder> order;  // the race detector's
     // Never cleared, and so only as costly as the part that is touched.

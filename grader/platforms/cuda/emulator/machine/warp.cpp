@@ -2,6 +2,7 @@
 #include "analyses/analyses.h"
 #include "analyses/report.h"
 #include "machine/machine.h"
+#include "machine/shape.h"
 #include "races/races.h"
 
 namespace emulator {
@@ -118,32 +119,29 @@ Then turn_back(Warp& warp, u32 target, Mask lanes) {
     return polled || stored || ++warp.rounds % ROUNDS_PER_TURN == 0 ? Then::yield : Then::go_on;
 }
 
-// Most loads of a tile give eight lanes one word, or eight in a row. Each eight then take a single
-// vector load. False if that does not hold, and then nothing has changed.
-bool load_nearby_words(Warp& warp, const Instruction& step) {
-    using Eight [[gnu::vector_size(32), gnu::may_alias]] = u32;
-    using Unaligned [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(4)]] = u32;
-    constexpr int PARTS = LANES / 8;
-    if (step.bytes() != sizeof(u32) || step.elements != 1) return false;
+// Runs a whole warp for as long as nothing can part or stop it. Returns where that is.
+u32 run_straight(Warp& warp, const Instruction* code, u32 at) {
+    Plane* const registers = warp.registers;
     const Block& block = *warp.block;
-    const Eight* addresses = reinterpret_cast<const Eight*>(warp.registers + step.address);
-    Eight words[PARTS], strays = {};
-#pragma GCC unroll 4
-    for (int part = 0; part < PARTS; part++) {
-        const u32 first = addresses[part][0] + step.offset;
-        if (first % sizeof(u32) || first > block.shared_limit - sizeof(Eight)) return false;
-        const Eight distances = addresses[part] - addresses[part][0];
-        strays |= distances;
-        const Eight row = *reinterpret_cast<const Unaligned*>(block.shared.data() + first);
-        words[part] = __builtin_shuffle(row, distances / sizeof(u32));
+    // A load cannot race in a phase without writes, unless other threads are in another.
+    const bool may_race = block.launch->finds_races && !block.is_in_one_phase;
+    Shape shapes[SHAPES];
+    bool has_loaded = false;
+    const Instruction* step = code + at;
+    for (; step->is_straight; step++) {
+        if (step->kind == Instruction::compute) {
+            step->computation(registers + step->out[0], registers, *step);
+            continue;
+        }
+        has_loaded = true;
+        Shape& shape = shapes[step->shape];
+        if (!step->repeats_shape && !may_race) shape.take(registers[step->address]);
+        if (!shape.load(registers[step->out[0]], block, step->offset))
+            perform_access(warp, *step, ALL_LANES);
     }
-    using Four [[gnu::vector_size(32)]] = u64;
-    const Four wrong = Four(strays & ~u32(sizeof(Eight) - sizeof(u32)));
-    if (wrong[0] | wrong[1] | wrong[2] | wrong[3]) return false;
-    Eight* out = reinterpret_cast<Eight*>(warp.registers + step.out[0]);
-#pragma GCC unroll 4
-    for (int part = 0; part < PARTS; part++) out[part] = words[part];
-    return true;
+    warp.has_worked |= has_loaded;
+    instructions_run += step - code - at;
+    return step - code;
 }
 
 // Runs these lanes until they part, must wait, or catch up with others at `horizon`.
@@ -152,8 +150,8 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
     const Instruction* const code = launch.kernel->code.data();
     Plane* const registers = warp.registers;
     Analyses* const analyses = launch.analyses;
-    const bool is_watched = analyses || launch.finds_races;
     while (at < horizon) {
+        if (code[at].is_straight && lanes == ALL_LANES && !analyses) at = run_straight(warp, code, at);
         const Instruction& step = code[at];
         instructions_run++;
         Mask active = lanes;
@@ -181,8 +179,7 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
             if (!active) continue;
             if (step.is_undisturbed) {
                 warp.has_worked = true;
-                if (is_watched || active != ALL_LANES || !load_nearby_words(warp, step))
-                    perform_access(warp, step, active);
+                perform_access(warp, step, active);
                 continue;
             }
             warp.has_polled |= step.polls, warp.has_stored |= step.action == Instruction::store;
@@ -193,7 +190,7 @@ Then run_path(Warp& warp, u32 at, Mask lanes, u32 horizon) {
             if (step.polls)
                 warp.seen = 31 * (warp.seen + address) + registers[step.out[0]].lane[leader];
             // Warps go through shared memory in step, as on a GPU, where racy code often works.
-            if (is_shared && warp.block->warps.size() > 1)
+            if (is_shared && warp.block->warps.size() > 1 && code[at].kind != step.barrier)
                 return add_path(warp, at, lanes), Then::yield;
         } else if (step.kind == Instruction::branch) {
             u32 target = active ? step.target : step.next;

@@ -7,6 +7,8 @@
 namespace emulator {
 namespace {
 
+constexpr int HALF = LANES / 2;
+
 template <class T>
 T loaded(const u8* place) {
     T value;
@@ -21,8 +23,26 @@ template <class Visit>
     for (int lane = 0; lane < LANES; lane++) visit(lane);
 }
 
+// Whether each half of the warp takes words in a row, which can then be copied in one go.
+template <class T>
+bool is_coalesced(const Instruction& step, Mask lanes, const u32* offsets) {
+    if (sizeof(T) != sizeof(u32) || step.elements != 1 || lanes != ALL_LANES) return false;
+    Eight gaps = {};
+#pragma GCC unroll 4
+    for (u32 lane = 0; lane < LANES; lane += 8) {
+        const u32 first = offsets[lane / HALF * HALF] + lane % HALF * sizeof(u32);
+        gaps |= eight(offsets + lane) ^ (first + WORDS_IN_A_ROW);
+    }
+    return !any_of(gaps);
+}
+
 template <class T>
 void load(Plane* registers, const Instruction& step, Mask lanes, u8* base, const u32* offsets) {
+    if (is_coalesced<T>(step, lanes, offsets)) {
+        for (int half = 0; half < LANES; half += HALF)
+            memcpy(registers[step.out[0]].lane + half, base + offsets[half], HALF * sizeof(u32));
+        return;
+    }
     for (int i = 0; i < step.elements; i++, base += sizeof(T)) {
         Plane* out = registers + step.out[i];
         for_lanes(lanes, [&](int lane) { put(out, lane, loaded<T>(base + offsets[lane])); });
@@ -31,6 +51,11 @@ void load(Plane* registers, const Instruction& step, Mask lanes, u8* base, const
 
 template <class T>
 void store(Plane* registers, const Instruction& step, Mask lanes, u8* base, const u32* offsets) {
+    if (is_coalesced<T>(step, lanes, offsets)) {
+        for (int half = 0; half < LANES; half += HALF)
+            memcpy(base + offsets[half], registers[step.in[0]].lane + half, HALF * sizeof(u32));
+        return;
+    }
     for (int i = 0; i < step.elements; i++, base += sizeof(T)) {
         const Plane* in = registers + step.in[i];
         for_lanes(lanes, [&](int lane) {
