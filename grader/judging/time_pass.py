@@ -1,7 +1,8 @@
 """Performance for one checked hand-in, with the machine to itself."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,6 +52,21 @@ class _Entry:
     untimed: list[Untimed] = field(default_factory=list)
     subjects: dict[str, Subject] = field(default_factory=dict)
     """For each program that has been timed, what its diagnosis needs."""
+    _benches: dict[tuple[str, tuple[int, ...]], Bench] = field(default_factory=dict)
+    _open: ExitStack = field(default_factory=ExitStack)
+
+    @contextmanager
+    def bench(self, owner: str, plan: Plan) -> Iterator[Bench]:
+        """It stays open for the next benchmark, and with it an interpreter that has compiled."""
+        key = owner, tuple(plan.host.cores)
+        bench = self._benches.pop(key, None)
+        bench = bench or self._open.enter_context(open_bench(plan, self.ledger))
+        yield bench
+        self._benches[key] = bench  # not after a fault, which may have broken it
+
+    def close(self) -> None:
+        self._benches.clear()
+        self._open.close()
 
 
 def due_benchmarks(plan: Plan, findings: Findings) -> list[str]:
@@ -64,6 +80,7 @@ class Timer:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        self._built_references: dict[object, Program[Any] | Failure] = {}
         self._references: dict[object, Program[Any]] = {}
         self._diagnoser = Diagnoser(plan.course.diagnosis.seconds)
         self._peaks: dict[int, float] = {}
@@ -79,12 +96,13 @@ class Timer:
             why = "the course records no baseline_ratio to estimate it from"
             entry.untimed += [Untimed(id=name, forfeited=False, message=why) for name in unknown]
             due = [name for name in due if name not in unknown]
-        with claim_machine(plan.course.timing, alone=True):
+        with claim_machine(plan.course.timing, alone=True), closing(entry):
             started, shared = time.monotonic(), self._gpu_in_use()
             for names in self._sharing_runs(due):
                 self._benchmark(entry, names)
-            shared |= self._gpu_in_use()
-            findings = self._with_times(entry, self._sweep(entry), shared)
+            scaling = self._sweep(entry)
+            entry.close()
+            findings = self._with_times(entry, scaling, shared or self._gpu_in_use())
             if plan.diagnoses and not plan.assignment.needs_gpu:
                 findings = self._diagnoser.diagnosed(findings, list(entry.subjects.values()))
         return with_cost(findings, started, entry.ledger, plan.settings.limits)
@@ -140,7 +158,7 @@ class Timer:
         benchmark, program_name = settings.benchmarks[names[0]], self._program_of(names[0])
         plan = self._on_cores(benchmark.cores)
         # The reference has a sandbox of its own, which no student's code has touched.
-        with open_bench(plan, entry.ledger) as theirs, open_bench(plan, entry.ledger) as ours:
+        with entry.bench("student", plan) as theirs, entry.bench("reference", plan) as ours:
             program = self._ready(theirs, entry, program_name)
             if isinstance(program, Failure):
                 return [], program
@@ -212,7 +230,7 @@ class Timer:
 
     def _sweep_programs(self, entry: _Entry, settings: ScalingSettings, timed: set[str]) -> Scaling:
         assignment = self._plan.assignment
-        with open_bench(self._on_cores(settings.cores[-1]), entry.ledger) as bench:
+        with entry.bench("student", self._on_cores(settings.cores[-1])) as bench:
             ready = {n: self._ready(bench, entry, n) for n in assignment.programs if n in timed}
             programs = {name: each for name, each in ready.items() if isinstance(each, Program)}
             moved = max((p.bytes_moved(settings.size) or 0 for p in programs.values()), default=0)
@@ -280,11 +298,14 @@ class Timer:
         return entry.ready[name, bench.cores]
 
     def _reference(self, bench: Bench, files: Files, name: str) -> Program[Any]:
-        key = name, bench.cores, frozenset(files.items())
-        if key not in self._references:
-            built = self._plan.assignment.build(bench, files, name).made
+        source = name, frozenset(files.items())
+        if source not in self._built_references:
+            self._built_references[source] = self._plan.assignment.build(bench, files, name).made
+        if (key := (source, bench.cores)) not in self._references:
+            built = self._built_references[source]
             ready = built if isinstance(built, Failure) else built.for_timing(bench)
             if isinstance(ready, Failure):
+                del self._built_references[source]  # the next hand-in tries again
                 raise MachineError(f"The reference does not build. {ready.message}\n{ready.output}")
             self._references[key] = ready
         return self._references[key]
