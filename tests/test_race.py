@@ -11,13 +11,14 @@ from grader.judging.calibration import thresholds
 from grader.judging.timing import Contestant, Race
 from grader.model.interval import median_interval
 from grader.model.results import Failure
-from grader.model.scoring.curve import share_earned
+from grader.model.scoring.curve import doubt, share_earned
 from grader.platforms.audits import audit_repeats
 from grader.platforms.clocks import lasting
 from grader.platforms.program import Timed
 from grader.util.errors import MachineError
 
 TIMING = plan_for("prefix-sum").course.timing
+SIX_ROUNDS = TIMING.model_copy(update={"min_rounds": 6})
 WRONG = Failure(reason="wrong_answer", message="wrong")
 
 
@@ -50,7 +51,7 @@ def test_the_interval_holds_the_true_median_95_times_in_100(rounds):
 def test_rounds_alternate_on_fresh_shared_inputs():
     turns = []
     race = race_of(Timed(3), Timed(2), turns)
-    assert race.run(TIMING, lambda _: False) is None
+    assert race.run(SIX_ROUNDS, lambda _: 0) is None
     (result,) = race.results()
     assert (result.ratio, result.cores, len(result.rounds), race.audit()) == (1.5, 2, 6, None)
     assert [name for name, _ in turns[:4]] == ["ours", "theirs", "theirs", "ours"]
@@ -59,27 +60,42 @@ def test_rounds_alternate_on_fresh_shared_inputs():
     assert len(set(seeds)) == 6
 
 
-@pytest.mark.parametrize(("in_doubt", "rounds"), [(False, 6), (True, 20)])
-def test_only_a_score_in_doubt_gets_the_longer_budget(in_doubt, rounds):
-    race = race_of([Timed(1), Timed(2)], Timed(1))
-    race.run(TIMING.model_copy(update={"seconds": 1e-9, "max_rounds": 20}), lambda _: in_doubt)
+@pytest.mark.parametrize(
+    ("ratios", "rounds"),
+    [
+        ([1, 2], 3),  # far within full marks
+        ([40, 50], 3),  # far beyond any
+        ([2.4, 2.5], 6),  # full marks, but too near the threshold for three rounds to show it
+        ([8, 8.1], 6),  # on the slope, and soon known
+        ([6, 9], 20),
+    ],
+)
+def test_rounds_go_on_only_while_the_mark_is_in_doubt(ratios, rounds):
+    race, settings = race_of([*map(Timed, ratios)], Timed(1)), plan_for("prefix-sum").settings
+    race.run(TIMING.model_copy(update={"max_rounds": 20}), lambda each: doubt(each, settings))
     assert len(race.trials) == rounds
+
+
+def test_a_suspicion_gets_six_rounds_however_clear_the_mark():
+    race = race_of([Timed(1, suspicion="odd")] * 2 + [Timed(1)] * 4, Timed(1))
+    race.run(TIMING, lambda _: 0)
+    assert (len(race.trials), race.audit()) == (6, None)
 
 
 def test_two_benchmarks_score_different_parts_of_the_same_runs():
     parts = {"overall": None, "computation": "computation"}
     race = race_of(Timed(4, {"computation": 3}), Timed(2, {"computation": 0.5}), parts=parts)
-    race.run(TIMING, lambda _: False)
+    race.run(SIX_ROUNDS, lambda _: 0)
     assert [each.ratio for each in race.results()] == [2, 6]
 
 
 def test_a_timed_run_forfeits_only_if_it_times_out_twice():
     late = Failure(reason="timeout", message="late")
     race = race_of([late, *[Timed(3)] * 9], Timed(2))
-    assert race.run(TIMING, lambda _: False) is None
+    assert race.run(SIX_ROUNDS, lambda _: 0) is None
     assert (race.results()[0].ratio, len(race.trials)) == (1.5, 6)
-    assert race_of([late, late, Timed(3)], Timed(2)).run(TIMING, lambda _: False) == late
-    assert race_of([WRONG, *[Timed(3)] * 9], Timed(2)).run(TIMING, lambda _: False) == WRONG
+    assert race_of([late, late, Timed(3)], Timed(2)).run(SIX_ROUNDS, lambda _: 0) == late
+    assert race_of([WRONG, *[Timed(3)] * 9], Timed(2)).run(SIX_ROUNDS, lambda _: 0) == WRONG
 
 
 def test_a_round_with_a_pause_in_it_is_measured_again():
@@ -92,14 +108,14 @@ def test_a_round_with_a_pause_in_it_is_measured_again():
         return Timed(33)
 
     race.submission.program.time = time
-    assert race.run(TIMING, lambda _: False) is None
+    assert race.run(SIX_ROUNDS, lambda _: 0) is None
     assert race.theirs == [Timed(3)] * 6
 
 
 def test_a_failing_reference_is_the_graders_fault():
-    assert race_of(WRONG, Timed(1)).run(TIMING, lambda _: False) == WRONG
+    assert race_of(WRONG, Timed(1)).run(SIX_ROUNDS, lambda _: 0) == WRONG
     with pytest.raises(MachineError, match="reference failed"):
-        race_of(Timed(1), WRONG).run(TIMING, lambda _: False)
+        race_of(Timed(1), WRONG).run(SIX_ROUNDS, lambda _: 0)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +129,7 @@ def test_a_failing_reference_is_the_graders_fault():
 )
 def test_a_flag_takes_most_of_the_rounds(theirs, flagged):
     race = race_of(theirs, Timed(1, unseen=0.003))
-    race.run(TIMING, lambda _: False)
+    race.run(SIX_ROUNDS, lambda _: 0)
     assert getattr(race.audit(), "flagged", False) == flagged
 
 

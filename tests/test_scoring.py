@@ -21,8 +21,8 @@ def scored(changes=None, student="s01", **fields):
     return score(findings.model_copy(update={"checks": checks, **fields}), PLAN.course)
 
 
-def performance(ratio, width=1.0, cores=16, **load):
-    rounds = [Round(submission=ratio, reference=1)] * 6
+def performance(ratio, width=1.0, cores=16, count=6, **load):
+    rounds = [Round(submission=ratio, reference=1)] * count
     interval = {"ratio": ratio, "low": ratio / width, "high": ratio * width}
     timed = BenchmarkResult(id="scan", size=SIZE, cores=cores, rounds=rounds, **interval, **load)
     section = scored(benchmarks=[timed]).sections["performance"]
@@ -48,6 +48,16 @@ def test_the_curve_is_logarithmic_between_its_thresholds():
     full, none = SCAN.full_marks, SCAN.no_marks
     ratios = [0.5, full, (full * none) ** 0.5, none, 10 * none]
     assert [performance(ratio)[0] for ratio in ratios] == [50, 50, 25, 0, 0]
+
+
+def test_a_faster_reference_costs_no_mark():
+    for ratio in (SCAN.full_marks, 8, SCAN.no_marks):
+        assert performance(1.5 * ratio, reference_gain=1.5) == performance(ratio)
+
+
+def test_three_rounds_are_final_only_far_from_the_slope():
+    assert performance(SCAN.full_marks / 1.3, count=3) == (50, "final")
+    assert performance(8, count=3)[1] == "provisional"
 
 
 def test_a_small_machine_or_noise_that_matters_is_provisional():

@@ -9,7 +9,16 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from conftest import EXAMPLES, edited, example_files, grader, plan_for, run, write_files
+from conftest import (
+    EXAMPLES,
+    brief_course,
+    edited,
+    example_files,
+    grader,
+    plan_for,
+    run,
+    write_files,
+)
 
 from grader.actions.selfcheck.detection import assignment_of
 from grader.actions.selfcheck.focus import items_of, matching
@@ -90,6 +99,20 @@ def test_one_rule_is_judged_as_it_is_among_the_others():
     checks = {check["id"]: check for check in json.loads(done.stdout)["checks"]}
     assert checks["sieve3-memory"]["reason"] == "too_much_memory"
     assert "sieve2-ordinary" not in checks
+
+
+@pytest.mark.slow
+def test_unchanged_code_keeps_its_verdicts_until_it_is_edited_or_asked_again(tmp_path):
+    course = brief_course(tmp_path, "prefix-sum", ["even-split"])
+    work = write_files(tmp_path / "hw", {"scan.cpp": RIGHT})
+
+    def checked(*flags, status=0):
+        done = grader("check", work, "--no-perf", "--config", course, *flags, status=status)
+        return "Unchanged" in done.stderr
+
+    assert [checked(), checked(), checked("--again")] == [False, True, False]
+    write_files(work, {"scan.cpp": b"oops" + RIGHT})
+    assert not checked(status=1)
 
 
 @pytest.mark.slow

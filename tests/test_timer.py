@@ -9,6 +9,7 @@ from grader.model.course import load_course
 from grader.util.errors import MachineError
 
 COURSE = """
+timing.min_rounds = 6
 timing.max_rounds = 6
 assignments.prefix-sum.benchmarks.scan = { size = 2097152, cores = 1 }
 assignments.prefix-sum.scaling.size = 131072
