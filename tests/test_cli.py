@@ -8,8 +8,12 @@ import subprocess
 import sys
 
 import pytest
+import typer
 from conftest import EXAMPLES, NAMES_THE_IMAGE, example_files, grader, write_files
 from test_intake import tarred, zipped
+from typer.testing import CliRunner
+
+from grader.cli.commands import app
 
 FLAT = example_files("prefix-sum", "flat")
 DEMO = EXAMPLES / "demo.toml"
@@ -180,6 +184,36 @@ def test_verify_notices_a_wrong_verdict(tmp_path, example, verdict, words):
     files = example_files("prefix-sum", example) | {"expected.toml": f'about = "x"\n{verdict}'}
     write_files(tmp_path / "prefix-sum" / example, files)
     assert words in grader("verify", "--examples", tmp_path, "--no-perf", status=1).stdout
+
+
+def commands_under(group, path=()):
+    for name, command in getattr(group, "commands", {}).items():
+        yield (*path, name), command
+        yield from commands_under(command, (*path, name))
+
+
+COMMANDS = dict(commands_under(typer.main.get_command(app)))
+
+
+@pytest.mark.parametrize("path", COMMANDS, ids=" ".join)
+def test_each_command_has_a_group_and_ends_its_help_with_examples_that_parse(path, monkeypatch):
+    groups = {"For students", "For TAs", "For instructors", "For everyone"}
+    assert COMMANDS[path[:1]].rich_help_panel in groups
+    assert all(parameter.help for parameter in COMMANDS[path].params)
+
+    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 80)
+    monkeypatch.setattr("typer.rich_utils.FORCE_TERMINAL", False)
+    shown = CliRunner().invoke(app, [*path, "--help"], env={"COLUMNS": "80"}).output
+    lines = [line.strip() for line in shown.splitlines() if line.strip()]
+    examples = COMMANDS[path].epilog.split("\n\n")[1:]
+    assert examples
+    assert lines[-len(examples) :] == examples
+
+    for words in map(shlex.split, examples):
+        assert words[: len(path) + 1] == ["grader", *path]
+        named = max((each for each in COMMANDS if each == (*words[1 : len(each) + 1],)), key=len)
+        # This parses the flags, and raises on a wrong one. It does not run the command.
+        COMMANDS[named].make_context(named[-1], words[len(named) + 1 :])
 
 
 def test_help_needs_no_heavy_imports():

@@ -9,7 +9,10 @@ def calibrate(
     jobs: options.Jobs = None,
     config: options.Config = None,
 ) -> None:
-    """Print a grader.toml with sizes, thresholds and time limits that suit this machine."""
+    """Print a grader.toml with sizes and time limits that suit this machine.
+
+    It also proposes the thresholds for the performance marks.
+    """
     from grader.actions.calibrate import calibrate
     from grader.actions.planning import example_folders
     from grader.judging.probing import machine_of

@@ -10,18 +10,33 @@ from grader.cli import export, options, runs
 from grader.util.errors import UsageError
 from grader.util.text import counted, printable
 
+PULL_EXAMPLE = "grader canvas pull https://canvas.example.edu/courses/1/assignments/2 --out hw"
+PUSH_EXAMPLE = "grader canvas push runs/hw2 --dry-run"
+
 app = typer.Typer(
-    help="Fetch hand-ins from Canvas, and post grades to it. The token is read from CANVAS_TOKEN.",
+    help="Fetch hand-ins from Canvas, and post grades to it.\n\n"
+    "Put your Canvas access token in the environment variable CANVAS_TOKEN first.",
+    epilog=options.examples(PULL_EXAMPLE, PUSH_EXAMPLE),
     no_args_is_help=True,
 )
 
 
-@app.command()
+@app.command(epilog=options.examples(PULL_EXAMPLE))
 def pull(
-    address: Annotated[str, typer.Argument(help="That of the assignment's page in Canvas.")],
-    out: Annotated[Path, typer.Option(help="The folder to give to `grader grade`.")],
+    address: Annotated[
+        str, typer.Argument(help="Give the URL of the assignment's page in Canvas.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="Save the hand-ins in this folder, which you then give to `grader grade`."
+        ),
+    ],
 ) -> None:
-    """Fetch the hand-ins with the roster, times, groups and excuses. Again, only what is new."""
+    """Download the hand-ins, roster, times, groups and excuses from Canvas.
+
+    If you run it again, it fetches only what is new.
+    """
     from grader.actions.canvas.pull import pull as pull_into
     from grader.reports.canvas import pulled_line
 
@@ -30,17 +45,20 @@ def pull(
     runs.say(pulled_line(*fetched))
 
 
-@app.command()
+@app.command(epilog=options.examples(PUSH_EXAMPLE))
 def push(
     run: runs.RunArgument,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Post without asking.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Post without asking first.")] = False,
     out_of: export.OutOf = None,
     zero_missing: export.ZeroMissing = False,
     replace: export.Replace = None,
     allow_incomplete: export.AllowIncomplete = False,
     dry_run: export.DryRun = False,
 ) -> None:
-    """Post each grade with the student's page. It shows what would change, and asks first."""
+    """Post each student's grade and feedback page to Canvas.
+
+    It shows what would change, and asks before it posts.
+    """
     from grader.actions.canvas.push import carry_out, plan_push
     from grader.classroom.lms.exports.filling import Choices
     from grader.reports.canvas import preview_lines, pushed_lines

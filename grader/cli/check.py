@@ -15,28 +15,49 @@ if TYPE_CHECKING:
 def check(
     assignment: options.OwnAssignment = None,
     path: options.OwnWork = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the record, and no more.")] = False,
+    json: Annotated[
+        bool,
+        typer.Option(
+            "--json", help="Print the full result as JSON, in place of the usual feedback."
+        ),
+    ] = False,
     no_perf: options.NoPerf = False,
     just: Annotated[
         list[str] | None,
-        typer.Option("--check", help="Just this check, or those like *-build. May be repeated."),
+        typer.Option(
+            "--check",
+            help="Run only the check with this name, or those that match a pattern such as "
+            "'*-build'. You can repeat the option.",
+        ),
     ] = None,
     watch: Annotated[
-        bool, typer.Option("--watch", help="Check correctness again at every save.")
+        bool,
+        typer.Option(
+            "--watch", help="Keep running, and check correctness again each time you save a file."
+        ),
     ] = False,
     again: Annotated[
-        bool, typer.Option("--again", help="Run the checks even if the code has not changed.")
+        bool,
+        typer.Option(
+            "--again", help="Run the checks even if your code has not changed since last time."
+        ),
     ] = False,
     seed: options.Seed = None,
     sandbox: options.Sandbox = None,
-    out: Annotated[Path | None, typer.Option(help="Save the record and failing inputs.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Save the result and the failing inputs in this folder.")
+    ] = None,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw time against threads or ranks: a .png, .svg or .pdf.")
+        Path | None,
+        typer.Option(
+            help="Plot the running time against the number of threads or ranks, and save it as "
+            "this .png, .svg or .pdf file."
+        ),
     ] = None,
     junit: ci.Junit = None,
     config: options.Config = None,
 ) -> None:
-    """Check one submission, and explain each failure."""
+    """Check your work, and explain each failure."""
     from grader.actions.selfcheck.check import check
     from grader.actions.selfcheck.focus import matching
     from grader.reports.causes import by_urgency

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from grader.model.results import Record
     from grader.reports.junit import Verdict
 
-Junit = Annotated[Path | None, typer.Option(help="Also write the verdicts here, as JUnit XML.")]
+Junit = Annotated[
+    Path | None,
+    typer.Option(
+        help="Also write the results to this .xml file, in the JUnit format that CI services show."
+    ),
+]
 
 
 class _DefusedStream:

@@ -8,7 +8,7 @@ STYLES = {"ok": "green", "limited": "yellow", "broken": "bold red"}
 
 
 def doctor(sandbox: options.Sandbox = None, config: options.Config = None) -> None:
-    """Show what this machine can grade, and how to mend the rest."""
+    """Show what this machine can grade, and how to fix what it cannot."""
     from grader.actions.doctor import examine
     from grader.actions.planning import valid_course
 

@@ -8,17 +8,38 @@ from grader.cli import runs
 from grader.util.errors import UsageError
 
 OutOf = Annotated[
-    float | None, typer.Option(min=0.01, max=1e6, help="Scale to this. Default: the LMS's maximum.")
+    float | None,
+    typer.Option(
+        min=0.01,
+        max=1e6,
+        help="Scale the grades so that full marks are this many points. The default is the "
+        "maximum that is set in the LMS.",
+    ),
 ]
-ZeroMissing = Annotated[bool, typer.Option("--zero-missing", help="Give missing students a 0.")]
+ZeroMissing = Annotated[
+    bool, typer.Option("--zero-missing", help="Give a 0 to students who handed in nothing.")
+]
 Replace = Annotated[
     list[str] | None,
-    typer.Option(help="Overwrite this student's grade or excuse in the LMS. Repeat it, or all."),
+    typer.Option(
+        help="Overwrite the grade or excuse that someone entered in the LMS for this "
+        "student. Repeat the option for several students, or give `all`."
+    ),
 ]
 AllowIncomplete = Annotated[
-    bool, typer.Option("--allow-incomplete", help="Also pending, provisional and flagged marks.")
+    bool,
+    typer.Option(
+        "--allow-incomplete",
+        help="Also send grades that are not final, because a mark is pending, provisional "
+        "or flagged.",
+    ),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change in the LMS.")]
+DryRun = Annotated[
+    bool,
+    typer.Option(
+        "--dry-run", help="Show what would change in the LMS, but write and send nothing."
+    ),
+]
 
 
 class Format(StrEnum):
@@ -33,19 +54,44 @@ class Format(StrEnum):
 
 def export(
     run: runs.RunArgument,
-    kind: Annotated[Format, typer.Option("--format", help="What to write.")],
+    kind: Annotated[
+        Format,
+        typer.Option(
+            "--format",
+            help="Choose what to write: the grades for one LMS, a plain table (csv), the "
+            "students' pages (feedback), or their code for a similarity checker (sources).",
+        ),
+    ],
     out: Annotated[
-        Path | None, typer.Option(help="A file; for feedback and sources a folder.")
+        Path | None,
+        typer.Option(
+            help="Write to this file. Give a folder for sources, and a folder or zip for feedback."
+        ),
     ] = None,
-    sheet: Annotated[Path | None, typer.Option(help="The LMS's own sheet, to fill in.")] = None,
-    column: Annotated[str | None, typer.Option(help="The sheet's column, if unclear.")] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            help="Fill in this grade sheet, freshly downloaded from the LMS. Each LMS's format "
+            "needs one."
+        ),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(
+            help="Put the grades in the column with this title. You need this only if the "
+            "grader cannot tell which one it is."
+        ),
+    ] = None,
     out_of: OutOf = None,
     zero_missing: ZeroMissing = False,
     replace: Replace = None,
     allow_incomplete: AllowIncomplete = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Write the grades for an LMS, the feedback, or the sources for a similarity check."""
+    """Write the grades for your LMS, the feedback pages, or the source files.
+
+    An LMS is a learning management system, such as Canvas or Moodle.
+    """
     from grader.actions.runs import export as action
     from grader.classroom.lms.exports.filling import Choices
     from grader.reports.export import export_lines

@@ -9,10 +9,20 @@ from grader.cli.progress import progress
 
 def grade(
     batch: Annotated[
-        Path, typer.Argument(help="An LMS's download, or a folder with a hand-in for each student.")
+        Path,
+        typer.Argument(
+            help="Give the zip that you downloaded from your LMS (Canvas, Moodle and so on), or "
+            "a folder with a hand-in for each student."
+        ),
     ],
     assignment: Annotated[str, typer.Option(help=options.ASSIGNMENT_HELP)],
-    out: Annotated[Path, typer.Option(help="The run folder. It keeps the secret seed.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="Keep the results in this run folder. Do not show it to students, because it "
+            "holds the secret seed of the test inputs."
+        ),
+    ],
     roster: runs.RosterFile = None,
     time_zone: runs.TimeZone = None,
     no_perf: options.NoPerf = False,
@@ -23,14 +33,26 @@ def grade(
     detach: runs.Detach = False,
     only: options.Only = None,
     again: Annotated[
-        bool, typer.Option("--again", help="Grade even what has not changed.")
+        bool,
+        typer.Option(
+            "--again", help="Also grade the hand-ins that have not changed since last time."
+        ),
     ] = False,
     layout: Annotated[
-        str | None, typer.Option(help="The batch's LMS, or plain. Default: as it looks.")
+        str | None,
+        typer.Option(
+            help="Say where the download comes from: canvas, moodle, sakai, blackboard, "
+            "brightspace, gradescope or plain. By default the grader recognises it."
+        ),
     ] = None,
     config: options.Config = None,
 ) -> None:
-    """Grade a batch of hand-ins. A later batch joins the run, and only what changed is graded."""
+    """Grade the hand-ins of a whole class.
+
+    The results go into a run folder, which the other commands for TAs work
+    on. You can add a later download to the same run, and only what changed is
+    graded.
+    """
     from grader.actions.runs.grade import grade_download
     from grader.reports.class_table import batch_table, changes_table
     from grader.store.run_folder import CLASS_PAGE, GRADES_FILE

@@ -9,10 +9,10 @@ from grader.util.text import counted
 def jobs(
     run: runs.RunArgument,
     cancel: Annotated[
-        bool, typer.Option("--cancel", help="Cancel them. What is finished is kept.")
+        bool, typer.Option("--cancel", help="Cancel the run's jobs. Finished results are kept.")
     ] = False,
 ) -> None:
-    """Show how far a run's jobs on a Slurm cluster have come, or cancel them."""
+    """Show the progress of a run's jobs on a Slurm cluster, or cancel them."""
     from grader.actions.runs.jobs import cancel_jobs, describe_jobs
 
     runs.say(*[f"Cancelled {counted(cancel_jobs(run), 'job')}."] if cancel else describe_jobs(run))

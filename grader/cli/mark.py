@@ -11,34 +11,61 @@ from grader.util.text import counted, listed
 
 def mark(
     run: runs.RunArgument,
-    student: Annotated[str | None, typer.Argument(help="An id, a login or a name.")] = None,
+    student: Annotated[
+        str | None, typer.Argument(help="Name the student by id, login or name.")
+    ] = None,
     points: Annotated[
-        list[str] | None, typer.Argument(help="Such as readability=2, or documentation=8.")
+        list[str] | None,
+        typer.Argument(
+            help="Give each mark as NAME=POINTS, such as readability=2 or documentation=8."
+        ),
     ] = None,
     sheets: Annotated[
         list[Path] | None,
-        typer.Option("--from", help="A CSV or .xlsx with a row for each student. Repeatable."),
+        typer.Option(
+            "--from",
+            help="Read the marks from this CSV or .xlsx file, which has a row for each student. "
+            "You can repeat the option.",
+        ),
     ] = None,
     override: Annotated[
         list[str] | None,
-        typer.Option(help="NAME=POINTS, for total, a section, check or benchmark."),
+        typer.Option(
+            help="Replace a computed mark. Write NAME=POINTS, where NAME is total, a section, a "
+            "check or a benchmark."
+        ),
     ] = None,
-    comment: Annotated[list[str] | None, typer.Option(help="For the student to read.")] = None,
+    comment: Annotated[
+        list[str] | None, typer.Option(help="Add this comment to the student's page.")
+    ] = None,
     extension: Annotated[
-        str | None, typer.Option(help="Days, as in 2, or 36 hours, or a date and time.")
+        str | None,
+        typer.Option(
+            help="Extend the student's deadline. Give a number of days, a length such as '36 "
+            "hours', or a date and time."
+        ),
     ] = None,
-    submitted: Annotated[str | None, typer.Option(help="When it was really handed in.")] = None,
+    submitted: Annotated[
+        str | None,
+        typer.Option(help="Record when the work was really handed in, such as '2031-10-05 09:00'."),
+    ] = None,
     upload: Annotated[
-        str | None, typer.Option(help="The number of the upload that is meant.")
+        str | None, typer.Option(help="Say which of the student's uploads you mean, by its number.")
     ] = None,
-    excused: Annotated[bool, typer.Option("--excused", help="No grade is due.")] = False,
+    excused: Annotated[
+        bool, typer.Option("--excused", help="Excuse the student, who then needs no grade.")
+    ] = False,
     withdraw: Annotated[
-        list[str] | None, typer.Option(help="Take back a mark, such as total, comment or patch-1.")
+        list[str] | None,
+        typer.Option(help="Take back the mark with this name, such as total, comment or patch-1."),
     ] = None,
     reason: runs.Reason = "",
     author: runs.Author = None,
 ) -> None:
-    """Record documentation marks, comments, overrides and extensions. They survive regrades."""
+    """Record documentation marks, comments, overrides and extensions.
+
+    They are kept when a hand-in is graded again.
+    """
     from grader.actions.runs.mark import mark_from_sheets, mark_students
 
     typed = points or override or comment or extension or submitted or excused or withdraw
@@ -79,10 +106,10 @@ def mark(
 
 def split(
     run: runs.RunArgument,
-    markers: Annotated[list[str], typer.Argument(help="The TAs who share the marking.")],
+    markers: Annotated[list[str], typer.Argument(help="Name the TAs who share the marking.")],
     author: runs.Author = None,
 ) -> None:
-    """Share the unmarked documentation among TAs, with a sheet for each to fill in."""
+    """Share the unmarked documentation among TAs, with a sheet for each."""
     from grader.actions.runs.mark import split_marking
 
     outcome, sheets = split_marking(run, markers, runs.author_of(author))

@@ -23,35 +23,82 @@ class SandboxName(StrEnum):
     NONE = "none"
 
 
-ASSIGNMENT_HELP = "Its name in the course file."
+ASSIGNMENT_HELP = "Name the assignment as the course file does, such as prefix-sum."
 AssignmentArgument = Annotated[str, typer.Argument(help=ASSIGNMENT_HELP)]
 OwnAssignment = Annotated[
-    str | None, typer.Argument(help=f"{ASSIGNMENT_HELP} Default: as the files suggest.")
+    str | None,
+    typer.Argument(
+        help="Name the assignment, such as prefix-sum. By default the grader works it out "
+        "from your files."
+    ),
 ]
 OwnWork = Annotated[
-    Path | None, typer.Argument(help="A folder, a zip, a tgz or a source file. Default: here.")
+    Path | None,
+    typer.Argument(
+        help="Give your work as a folder, a zip, a tgz or one source file. The default is "
+        "the current folder."
+    ),
 ]
-HandInArgument = Annotated[Path, typer.Argument(help="A folder, a zip, a tgz or a source file.")]
+HandInArgument = Annotated[
+    Path, typer.Argument(help="Give the work as a folder, a zip, a tgz or one source file.")
+]
 Config = Annotated[
-    Path | None, typer.Option(help="The course file. Default: the nearest grader.toml, else ours.")
+    Path | None,
+    typer.Option(
+        help="Read the course's settings from this file. The default is the nearest "
+        "grader.toml, or else the one that comes with the grader."
+    ),
 ]
 Sandbox = Annotated[
     SandboxName | None,
-    typer.Option(help="Default: the course's. With none, student code can do all that you can."),
+    typer.Option(
+        help="Choose how student code is kept apart from this machine. The course file sets "
+        "the default. With none, the code can do everything that you can."
+    ),
 ]
-NoPerf = Annotated[bool, typer.Option("--no-perf", help="Leave performance pending.")]
-Seed = Annotated[int | None, typer.Option(min=0, help="Decides which cases are drawn.")]
+NoPerf = Annotated[
+    bool,
+    typer.Option("--no-perf", help="Skip the timing, and check only that the code is correct."),
+]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        help="Generate the random test inputs from this number. The same seed gives the "
+        "same inputs.",
+    ),
+]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, help="Hand-ins checked at once. Default: one for 4 cores.")
+    int | None,
+    typer.Option(
+        min=1,
+        help="Check this many hand-ins at once. The default is one job for every 2 cores "
+        "and for every 3 GB of memory, whichever gives fewer.",
+    ),
 ]
-Only = Annotated[list[str] | None, typer.Option(help="Just this hand-in. May be repeated.")]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(help="Grade only the hand-in with this name. Repeat the option to name several."),
+]
 Examples = Annotated[
-    Path | None, typer.Option(help="Default: submissions/ beside the course file.")
+    Path | None,
+    typer.Option(
+        help="Read the example hand-ins from this folder. The default is submissions/ "
+        "beside the course file."
+    ),
 ]
-Assignments = Annotated[list[str] | None, typer.Option(help="Just this assignment.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option(help="Include only this assignment. Repeat the option to name several."),
+]
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def examples(*commands: str) -> str:
+    """Return the end of a command's help. Typer joins lines unless a blank one parts them."""
+    return "\n\n".join(["Examples:" if commands[1:] else "Example:", *commands])
 
 
 def chosen_plan(

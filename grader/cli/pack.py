@@ -10,11 +10,16 @@ from grader.util.text import counted
 def pack(
     assignment: options.OwnAssignment = None,
     path: options.OwnWork = None,
-    out: Annotated[Path | None, typer.Option(help="Default: ASSIGNMENT.zip, here.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the zip to this file. The default is ASSIGNMENT.zip in the current folder."
+        ),
+    ] = None,
     sandbox: options.Sandbox = None,
     config: options.Config = None,
 ) -> None:
-    """Make the zip to hand in, build it, and compare it with the handout's list."""
+    """Make the zip to hand in, and check that it builds and is complete."""
     from grader.actions.selfcheck.pack import pack
     from grader.reports.documentation import deliverable_lines
     from grader.reports.layout import quoted

@@ -9,13 +9,18 @@ from grader.util.text import counted
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="The new repository.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(help="Create the course's files in this folder.")
+    ] = Path(),
     source: Annotated[
         str | None,
-        typer.Option(help="The URL from which CI installs the grader. Default: as this one was."),
+        typer.Option(
+            help="Have CI install the grader from this URL. The default is the place that this "
+            "grader was installed from."
+        ),
     ] = None,
 ) -> None:
-    """Start a course's own repository: its course file, examples and workflow."""
+    """Start a course's repository, with a course file, examples and CI."""
     from grader.actions.publishing.new_course import start_course
 
     source = start_course(folder, source)
@@ -37,11 +42,23 @@ class PlatformName(StrEnum):
 
 
 def new(
-    name: Annotated[str, typer.Argument(help="Of the assignment, and of its function.")],
-    platform: Annotated[PlatformName, typer.Option(case_sensitive=False)],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="Name the new assignment, such as mat-mul. The function that students write is "
+            "named after it."
+        ),
+    ],
+    platform: Annotated[
+        PlatformName,
+        typer.Option(case_sensitive=False, help="Choose what the students will program with."),
+    ],
     config: options.Config = None,
 ) -> None:
-    """Write a small assignment that works, beside the course file, for you to change."""
+    """Write a small working assignment for you to change.
+
+    Its files go beside the course file.
+    """
     from grader.actions.publishing.new_assignment import start_assignment
 
     options.out.print(*start_assignment(name, platform.value, config), sep="\n", soft_wrap=True)
@@ -53,14 +70,25 @@ def new(
 
 
 def kit(
-    out: Annotated[Path, typer.Option(help="A new folder, or an earlier kit to bring up to date.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="Write the kit to this folder. Give a new folder, or an earlier kit to update it."
+        ),
+    ],
     assignment: options.Assignments = None,
     url: Annotated[
-        str | None, typer.Option(help="Where you will publish it, in the form that pip takes.")
+        str | None,
+        typer.Option(
+            help="Give the URL at which you will publish the kit, in a form that pip can install."
+        ),
     ] = None,
     config: options.Config = None,
 ) -> None:
-    """Write what students get: the checks, starter code and a specification, but no solution."""
+    """Write the students' kit: the checks, starter code and specification.
+
+    The kit holds no solution.
+    """
     from grader.actions.planning import valid_course
     from grader.actions.publishing.kit import publish_kit
 
@@ -77,9 +105,20 @@ def kit(
 
 def gradescope(
     assignment: options.AssignmentArgument,
-    out: Annotated[Path, typer.Option(help="The zip to upload. It holds the secret seed.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="Write the autograder to this zip. Keep it from students, because it holds the "
+            "secret seed of the test inputs."
+        ),
+    ],
     minutes: Annotated[
-        int, typer.Option(min=1, max=40, help="The autograder timeout that you set in Gradescope.")
+        int,
+        typer.Option(
+            min=1,
+            max=40,
+            help="Give the autograder timeout that you set in Gradescope, in minutes.",
+        ),
     ] = 10,
     seed: options.Seed = None,
     config: options.Config = None,

@@ -16,9 +16,21 @@ HEAD_BYTES = 1 << 18
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pargrade", "checking a parallel-programming assignment")
-    group.addoption("--grader-assignment", help="Default: as the folder's files suggest.")
-    group.addoption("--grader-seed", type=int, default=0, help="Decides which cases are drawn.")
-    group.addoption("--grader-sandbox", choices=("bwrap", "docker", "apptainer", "user", "none"))
+    group.addoption(
+        "--grader-assignment",
+        help="Name the assignment. By default the grader works it out from your files.",
+    )
+    group.addoption(
+        "--grader-seed",
+        type=int,
+        default=0,
+        help="Generate the random test inputs from this number.",
+    )
+    group.addoption(
+        "--grader-sandbox",
+        choices=("bwrap", "docker", "apptainer", "user", "none"),
+        help="Choose how your code is kept apart from this machine. The course sets the default.",
+    )
 
 
 @pytest.hookimpl(tryfirst=True)  # so that -k and --lf see these too

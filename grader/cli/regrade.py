@@ -9,11 +9,15 @@ from grader.cli.progress import progress
 def regrade(
     run: runs.RunArgument,
     only: Annotated[
-        list[str] | None, typer.Option(help="Just this student. May be repeated.")
+        list[str] | None,
+        typer.Option(help="Regrade only this student. Repeat the option to name several."),
     ] = None,
     check: Annotated[
         list[str] | None,
-        typer.Option(help="Just this check, rule or benchmark, or performance. May be repeated."),
+        typer.Option(
+            help="Run only this check, rule or benchmark. Give `performance` for all "
+            "benchmarks. You can repeat the option."
+        ),
     ] = None,
     no_perf: options.NoPerf = False,
     sandbox: options.Sandbox = None,
@@ -24,7 +28,7 @@ def regrade(
     reason: runs.Reason = "",
     author: runs.Author = None,
 ) -> None:
-    """Run students or checks again, and show the grades before and after."""
+    """Grade students or checks again, and show the grades before and after."""
     from grader.actions.runs.regrade import regrade_run
     from grader.reports.class_table import changes_table
 
@@ -58,10 +62,10 @@ def rescore(
     roster: runs.RosterFile = None,
     time_zone: runs.TimeZone = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only show what would change.")
+        bool, typer.Option("--dry-run", help="Show which grades would change, but change nothing.")
     ] = False,
 ) -> None:
-    """Apply new weights, a deadline or a roster without running anything."""
+    """Apply new weights, a deadline or a roster without running any code."""
     from grader.actions.runs.regrade import rescore_run
 
     outcome, about_times = rescore_run(run, config, roster, time_zone, dry_run)

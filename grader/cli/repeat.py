@@ -8,14 +8,20 @@ from grader.cli import options
 def repeat(
     assignment: options.AssignmentArgument,
     path: options.HandInArgument,
-    case: Annotated[str, typer.Argument(help="The case as JSON, or a saved .json file.")],
+    case: Annotated[
+        str, typer.Argument(help="Give the input as JSON, or name a .json file that holds it.")
+    ],
     program: Annotated[
-        str | None, typer.Option(help="Just this one, if there are several.")
+        str | None, typer.Option(help="Run only this program, if the assignment has several.")
     ] = None,
     sandbox: options.Sandbox = None,
     config: options.Config = None,
 ) -> None:
-    """Run a submission on the one input that a failure names."""
+    """Run your work again on one input that it failed on.
+
+    Each failure that `grader check` finds on an input prints this command for
+    you to copy.
+    """
     from grader.actions.selfcheck.repeat import repeat
     from grader.reports.terminal import verdict_on_case
 

@@ -14,47 +14,94 @@ from grader.util.text import counted
 def resolve(
     run: runs.RunArgument,
     student: Annotated[
-        str | None, typer.Argument(help="Without one, list what needs a person.")
+        str | None,
+        typer.Argument(
+            help="Name the student. Without one, the command lists what needs a decision."
+        ),
     ] = None,
-    flag: Annotated[str | None, typer.Argument(help="Which flag, if there are several.")] = None,
-    accept: Annotated[bool, typer.Option("--accept", help="The student keeps the marks.")] = False,
-    reject: Annotated[bool, typer.Option("--reject", help="It counts as a failure.")] = False,
-    unpack: Annotated[Path | None, typer.Option(help="Write its files here, to edit them.")] = None,
+    flag: Annotated[
+        str | None, typer.Argument(help="Name the flag to decide on, if the student has several.")
+    ] = None,
+    accept: Annotated[
+        bool,
+        typer.Option(
+            "--accept", help="Accept the flagged work, so that the student keeps the marks."
+        ),
+    ] = False,
+    reject: Annotated[
+        bool,
+        typer.Option("--reject", help="Reject the flagged work, so that it counts as a failure."),
+    ] = False,
+    unpack: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the student's files to this folder, so that you can edit them for --patch."
+        ),
+    ] = None,
     patch: Annotated[
-        list[Path] | None, typer.Option(help="A diff, or an edited file or folder. Regrades.")
+        list[Path] | None,
+        typer.Option(
+            help="Apply this diff, edited file or edited folder to the hand-in, and grade it again."
+        ),
     ] = None,
     accept_fix: Annotated[
         bool,
-        typer.Option("--accept-fix", help="Apply the suggested fix, at a deduction. Regrades."),
+        typer.Option(
+            "--accept-fix",
+            help="Apply the fix that the grader suggests, deduct points for it, and grade the "
+            "hand-in again.",
+        ),
     ] = False,
     keep: Annotated[
-        str | None, typer.Option(help="Which of the rival files counts. Regrades.")
+        str | None,
+        typer.Option(
+            help="Grade this file, where the hand-in has several versions of one program."
+        ),
     ] = None,
     owners: Annotated[
         list[str] | None,
-        typer.Option("--is", help="Whose hand-in it is: a student or group. Repeatable."),
+        typer.Option(
+            "--is",
+            help="Give the hand-in to this student or group. Repeat the option for each partner.",
+        ),
     ] = None,
     instead: Annotated[
-        bool, typer.Option("--instead", help="With --is: the student loses the hand-in.")
+        bool,
+        typer.Option(
+            "--instead",
+            help="With --is, also take the hand-in away from the student who has it now.",
+        ),
     ] = False,
     on_time: Annotated[
-        bool, typer.Option("--on-time", help="Count all as on time whose download has no times.")
+        bool,
+        typer.Option(
+            "--on-time",
+            help="Count hand-ins as on time if their download does not say when they came.",
+        ),
     ] = False,
     without_upload: Annotated[
         str | None, typer.Option(help="Leave out the student's upload with this number.")
     ] = None,
     without_download: Annotated[
-        Path | None, typer.Option(help="Leave out all that this download brought.")
+        Path | None, typer.Option(help="Leave out every upload that came from this download.")
     ] = None,
     deduct: Annotated[
-        float | None, typer.Option(min=0, help="Points, with --reject, --patch or --accept-fix.")
+        float | None,
+        typer.Option(
+            min=0, help="Take off this many points. Use it with --reject, --patch or --accept-fix."
+        ),
     ] = None,
     reason: runs.Reason = "",
     author: runs.Author = None,
     no_perf: options.NoPerf = False,
     sandbox: options.Sandbox = None,
 ) -> None:
-    """Decide on a flag, patch a hand-in, choose between rival files, or say whose it is."""
+    """List the hand-ins that need a TA's decision, or record a decision.
+
+    You can accept or reject a flag (a finding that the grader leaves to a
+    person), patch a hand-in, choose which file to grade, or say whose a hand-
+    in is.
+    """
     from grader.actions.runs.resolve import decide, review_run, unpack_hand_in
     from grader.classroom import resolving
     from grader.reports.class_table import queue_lines

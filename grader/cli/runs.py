@@ -26,30 +26,64 @@ class ExecutorName(StrEnum):
     SLURM = "slurm"
 
 
-Executor = Annotated[ExecutorName, typer.Option(help="Grade on this machine, or as Slurm jobs.")]
-Detach = Annotated[
-    bool, typer.Option("--detach", help="Submit the jobs, collect what is done, and do not wait.")
+Executor = Annotated[
+    ExecutorName,
+    typer.Option(help="Choose whether to grade on this machine or as jobs on a Slurm cluster."),
 ]
-RunArgument = Annotated[Path, typer.Argument(help="The run folder.", metavar="RUN")]
+Detach = Annotated[
+    bool,
+    typer.Option(
+        "--detach",
+        help="Submit the Slurm jobs and collect any finished results, without waiting for "
+        "the rest.",
+    ),
+]
+RunArgument = Annotated[
+    Path,
+    typer.Argument(help="Give the run folder, which `grader grade --out` made.", metavar="RUN"),
+]
 RosterFile = Annotated[
     Path | None,
-    typer.Option("--roster", help="A sheet of the class, such as the LMS's grade sheet."),
+    typer.Option(
+        "--roster",
+        help="Read the list of students from this file, such as the grade sheet of your LMS "
+        "(Canvas, Moodle and so on).",
+    ),
 ]
 TimeZone = Annotated[
     str | None,
-    typer.Option(help="That of the Moodle worksheet's times. Default: as its late rows prove."),
+    typer.Option(
+        help="Read the times in a Moodle worksheet in this zone, such as Europe/London. By "
+        "default the grader works the zone out from the late hand-ins."
+    ),
 ]
 RunConfig = Annotated[
-    Path | None, typer.Option("--config", help="The course file. Default: the run's.")
+    Path | None,
+    typer.Option(
+        "--config",
+        help="Read the course's settings from this file. By default a run uses the course "
+        "file that it was graded with.",
+    ),
 ]
 Author = Annotated[
-    str | None, typer.Option(envvar="GRADER_AUTHOR", help="Who decides. Default: your login.")
+    str | None,
+    typer.Option(
+        envvar="GRADER_AUTHOR",
+        help="Sign your marks and decisions with this name. The default is your login.",
+    ),
 ]
 Against = Annotated[
     list[Path] | None,
-    typer.Option(exists=True, help="Also compare with an earlier term or with public solutions."),
+    typer.Option(
+        exists=True,
+        help="Also compare with the code at this path, such as an earlier term's run or "
+        "public solutions. You can repeat the option.",
+    ),
 ]
-Reason = Annotated[str, typer.Option(help="Why. The student will read it.", show_default=False)]
+Reason = Annotated[
+    str,
+    typer.Option(help="Say why you are doing this. The student will read it.", show_default=False),
+]
 
 
 def author_of(given: str | None) -> str:

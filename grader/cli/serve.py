@@ -9,14 +9,19 @@ from grader.cli import options, runs
 
 def serve(
     run: runs.RunArgument,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8740,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, help="Listen on this port. Give 0 to use any free port."),
+    ] = 8740,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Print the link, but do not open a browser.")
+    ] = False,
     author: runs.Author = None,
     no_perf: options.NoPerf = False,
     sandbox: options.Sandbox = None,
     against: runs.Against = None,
 ) -> None:
-    """Open a marking desk in the browser: the class, its queue, marking and exports."""
+    """Open the marking desk, where you review, mark and export in a browser."""
     from grader.web.desk import Desk
     from grader.web.server import serve as serve_desk
 

@@ -8,10 +8,17 @@ from grader.util.errors import UsageError
 
 def share(
     run: runs.RunArgument,
-    group: Annotated[str | None, typer.Argument(help="A Unix group that you belong to.")] = None,
-    private: Annotated[bool, typer.Option("--private", help="Stop sharing it.")] = False,
+    group: Annotated[
+        str | None, typer.Argument(help="Name a Unix group that you belong to.")
+    ] = None,
+    private: Annotated[
+        bool, typer.Option("--private", help="Stop sharing the run, so that only you can open it.")
+    ] = False,
 ) -> None:
-    """Let a group of TAs read and change a run, and the exports that are made from now on."""
+    """Let a Unix group of TAs read and change a run.
+
+    The group can also open the exports that are made from now on.
+    """
     from grader.actions.runs.share import share_run
 
     if bool(group) == private:

@@ -14,20 +14,32 @@ def similar(
         Path,
         typer.Argument(
             metavar="RUN_OR_BATCH",
-            help="A run, an LMS's download, or a folder with a file or folder for each student.",
+            help="Give a run folder, a download from your LMS, or a folder with a file or "
+            "folder for each student.",
         ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the pairs as JSON.")] = False,
     against: runs.Against = None,
     starter: Annotated[
         list[Path] | None,
-        typer.Option(exists=True, help="Code that everyone was given. A run knows its own."),
+        typer.Option(
+            exists=True,
+            help="Ignore the code at this path, because everyone was given it. A run already "
+            "knows its own starter code.",
+        ),
     ] = None,
     top: Annotated[
-        int | None, typer.Option(min=1, help="So many pairs. Default: 20, or all for --json.")
+        int | None,
+        typer.Option(
+            min=1, help="Show this many pairs. The default is 20, or all of them with --json."
+        ),
     ] = None,
     pages: Annotated[
-        Path | None, typer.Option(help="A new folder for a page of each pair, with pseudonyms.")
+        Path | None,
+        typer.Option(
+            help="Write a side-by-side page for each pair to this new folder. The pages hide "
+            "the students' names."
+        ),
     ] = None,
 ) -> None:
     """Rank pairs of hand-ins by how alike they are. No mark is changed."""

@@ -7,20 +7,41 @@ from grader.cli import options, runs
 
 
 def term(
-    paths: Annotated[list[Path], typer.Argument(metavar="RUN...", help="The term's runs.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN...", help="Give the run folder of each assignment in the term."
+        ),
+    ],
     free_days: Annotated[
         int | None,
         typer.Option(
-            min=0, max=365, help="Free late days for each student. Default: as last time."
+            min=0,
+            max=365,
+            help="Allow each student this many late days without a penalty, over the whole "
+            "term. The default is the number that you gave last time.",
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Also write the table as a CSV file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Also write the table to this .csv file.")
+    ] = None,
     anew: Annotated[
-        bool, typer.Option("--anew", help="Forget the term that these runs were in.")
+        bool,
+        typer.Option(
+            "--anew",
+            help="Start a new term with these runs, and forget which runs they were counted "
+            "with before.",
+        ),
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change no run.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the table, but change no run.")
+    ] = False,
 ) -> None:
-    """Show one table for a term, and spend each student's free late days on its runs."""
+    """Show a term's grades in one table, and apply free late days.
+
+    Each student's free days are spent on the runs in the order of their
+    deadlines.
+    """
     from grader.actions.term import count_term, write_term
     from grader.reports.term import term_table
 

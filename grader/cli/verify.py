@@ -22,16 +22,26 @@ def verify(
     only: options.Only = None,
     no_perf: options.NoPerf = False,
     brief: Annotated[
-        bool, typer.Option("--brief", help="As --no-perf, and only the programs in focus.")
+        bool,
+        typer.Option(
+            "--brief",
+            help="Skip the timing, and check only the programs that each example lists under "
+            "`focus` in its expected.toml.",
+        ),
     ] = False,
     seed: options.Seed = None,
-    seeds: Annotated[int, typer.Option(min=1, help="Repeat at this many seeds.")] = 1,
+    seeds: Annotated[
+        int,
+        typer.Option(
+            min=1, help="Grade the examples this many times, each time with the next seed."
+        ),
+    ] = 1,
     sandbox: options.Sandbox = None,
     jobs: options.Jobs = None,
     junit: ci.Junit = None,
     config: options.Config = None,
 ) -> None:
-    """Grade the example submissions, and compare each with the verdict that it states."""
+    """Grade the example hand-ins, and check that each gets its expected result."""
     from grader.actions.planning import example_folders
     from grader.actions.verify import verify
     from grader.reports.junit import Verdict

@@ -15,30 +15,74 @@ def _option(panel: str, text: str, *names: str) -> Any:
 
 def warps(
     gpu: Annotated[
-        str | None, _option("GPU", "g80, hopper, h100, sm_90 and so on, or local.")
+        str | None,
+        _option(
+            "GPU",
+            "Name the GPU, such as g80, hopper, h100 or sm_90. Give `local` for the one in "
+            "this machine.",
+        ),
     ] = None,
     figures: Annotated[
-        list[str] | None, _option("GPU", "Override a figure, as in cores_per_sm=16.", "--set")
+        list[str] | None,
+        _option(
+            "GPU",
+            "Change one of the GPU's figures, as in cores_per_sm=16. You can repeat the option.",
+            "--set",
+        ),
     ] = None,
-    list_gpus: Annotated[bool, _option("GPU", "Show the known GPUs.", "--list")] = False,
-    latency: Annotated[int | None, _option("Latency", "Cycles that a read takes.")] = None,
+    list_gpus: Annotated[
+        bool, _option("GPU", "List the GPUs that the calculator knows.", "--list")
+    ] = False,
+    latency: Annotated[
+        int | None, _option("Latency", "Give the number of cycles that one read from memory takes.")
+    ] = None,
     instructions: Annotated[
-        int | None, _option("Latency", "Independent multiply-adds for each read.")
+        int | None,
+        _option(
+            "Latency",
+            "Give the number of independent multiply-adds that a thread does for each read.",
+        ),
     ] = None,
     plot: Annotated[
-        Path | None, _option("Latency", "Draw utilisation against warps: .png, .svg or .pdf.")
+        Path | None,
+        _option(
+            "Latency",
+            "Plot how busy the GPU is against the number of warps, and save it as this "
+            ".png, .svg or .pdf file.",
+        ),
     ] = None,
-    block: Annotated[int | None, _option("Occupancy", "Threads in a block. Default: 256.")] = None,
-    registers: Annotated[int | None, _option("Occupancy", "Registers for each thread.")] = None,
+    block: Annotated[
+        int | None,
+        _option("Occupancy", "Give the number of threads in a block. The default is 256."),
+    ] = None,
+    registers: Annotated[
+        int | None, _option("Occupancy", "Give the number of registers that each thread uses.")
+    ] = None,
     shared: Annotated[
-        int | None, _option("Occupancy", "Bytes for each block. With --source, the dynamic ones.")
+        int | None,
+        _option(
+            "Occupancy",
+            "Give the bytes of shared memory that each block uses. With --source, give "
+            "only the dynamic shared memory.",
+        ),
     ] = None,
     source: Annotated[
-        Path | None, _option("Occupancy", "Take each kernel's resources from this .cu file.")
+        Path | None,
+        _option(
+            "Occupancy",
+            "Compile this .cu file to find the registers and shared memory of each kernel.",
+        ),
     ] = None,
-    stride: Annotated[int | None, _option("Memory", "Thread t reads word t x stride.")] = None,
-    offset: Annotated[int | None, _option("Memory", "Added to each strided index.")] = None,
-    indices: Annotated[str | None, _option("Memory", "Each thread's word, as in 0,2,4.")] = None,
+    stride: Annotated[
+        int | None, _option("Memory", "Have thread t read the word at index t times this number.")
+    ] = None,
+    offset: Annotated[
+        int | None, _option("Memory", "Add this number to each index that --stride gives.")
+    ] = None,
+    indices: Annotated[
+        str | None,
+        _option("Memory", "List the index of the word that each thread reads, as in 0,2,4."),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the answers as JSON.")] = False,
     sandbox: options.Sandbox = None,
     config: options.Config = None,
