@@ -1,7 +1,11 @@
-"""All that an assignment imports. docs/new-assignment.md is its guide.
+"""Everything that an assignment needs to import from the grader.
 
-The names after the first group are for an assignment that reads its own output, or has rules or
-clocks of its own. docs/custom-assignments.md explains them.
+Most assignments need only the first group of names in `__all__`. docs/new-assignment.md and
+docs/program-assignments.md are the guides to them.
+
+The other names are for an assignment that reads a program's output itself, or has its own rules or
+timing. docs/custom-assignments.md explains them. Their examples leave out the imports, and an
+example that takes `self` is a method of your assignment, task or program.
 """
 
 from grader.assignments import arrays, deliverables

@@ -1,4 +1,12 @@
-"""Arrays of integers as cases. Hypothesis draws a short recipe, and NumPy expands it."""
+"""Test cases that are arrays of integers.
+
+An `ArrayCase` holds either a few literal values or a `Recipe`, which is a short description that
+NumPy expands into a long array. `recipes` is a Hypothesis strategy that draws recipes.
+
+Example:
+    recipe = arrays.Recipe(size=1000, pattern="sorted", low=0, high=99, key=1)
+    assert len(arrays.ArrayCase(values=recipe).array()) == 1000
+"""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self, get_args

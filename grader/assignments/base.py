@@ -38,6 +38,46 @@ NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class Check(Generic[CaseT]):
+    """A named group of test cases, which a hand-in passes or fails as a whole.
+
+    List it in the `checks` of a `CommandAssignment`. A course can override `kind`, `weight` and
+    `cases` in grader.toml.
+
+    Parameters:
+        id: The check's name in grader.toml.
+        title: The words that students see beside the check's result.
+        advice: A hint for a student whose program gives a wrong answer.
+        strata: A function that returns a list of Hypothesis strategies, one for each kind of case.
+            The grader draws from them in turn, so that even a few cases cover every kind. The
+            function is given the check's `max_size` from grader.toml, or 0 if it has none.
+        sizes: The range of values that `max_size` may take. If you give one, grader.toml must set
+            `max_size`.
+        program: The program to check, where a hand-in has several. The default is "main".
+        kind: "core" (the default) for ordinary inputs, or "edge" for unusual ones.
+        weight: The check's share of the points, relative to other checks. The default is 1.
+        cases: The number of cases to draw. The default is 6.
+
+    Example:
+        from hypothesis import strategies as st
+
+        from grader.api import Case, Check
+
+        class UpTo(Case):
+            n: int
+
+            @property
+            def complexity(self):
+                return (self.n,)
+
+            def describe(self):
+                return f"n = {self.n}"
+
+        def zero_and_small(max_size):
+            return [st.just(UpTo(n=0)), st.builds(UpTo, n=st.integers(1, 3))]
+
+        tiny = Check("tiny", "tiny n", "A rank may have no work.", zero_and_small, kind="edge")
+    """
+
     id: str
     title: str
     advice: str

@@ -30,6 +30,66 @@ WATCHABLE = re.compile(r"(gcc|g\+\+|cc|c\+\+)(-\d+)?|mpi(cc|cxx|c\+\+|CC)|nvcc")
 
 
 class CommandAssignment(Assignment[CaseT]):
+    """The base class of an assignment in which students write a whole program.
+
+    The program is given arguments, files or standard input, and it prints or writes its answer.
+    Your subclass's own docstring describes the task to the students; this one is never shown to
+    them. Put the class in `assignments/NAME/assignment.py`, and assign an instance of it to
+    `ASSIGNMENT`.
+
+    Parameters:
+        name: The assignment's name, which must be the name of its folder or entry point.
+        case_type: Your subclass of `Case`, which describes one input.
+        checks: A list of at least one `Check`.
+        compiler: The compile command as a list of words. The grader adds the sources and `-o`. The
+            default is g++, mpicxx or nvcc with -O3, according to the platform.
+        platform: One of "openmp", "mpi" and "cuda". If you set `compiler`, you may leave this out:
+            mpicc and the like mean MPI, nvcc means CUDA, and any other compiler means OpenMP.
+        suffixes: The suffixes of source files. The default is those of C and C++, and .cu for CUDA.
+        small_size: A size for `timed_case` at which a run ends quickly. The default is 1000.
+
+    Methods to define:
+        run(case): Returns the `Run` for a case, which holds the input and the right answer.
+        timed_case(size, cores, seed): Returns the case for one round of a benchmark. Let the seed
+            change the input, so that a program cannot reuse an earlier answer.
+        same_word(expected, got): Returns whether a printed word is right. It is optional, and by
+            default the words must be equal. Override it to allow for rounding.
+
+    Example:
+        from hypothesis import strategies as st
+
+        from grader.api import Case, Check, CommandAssignment, Run
+
+        class UpTo(Case):
+            n: int
+
+            @property
+            def complexity(self):
+                return (self.n,)
+
+            def describe(self):
+                return f"n = {self.n}"
+
+        def cases(max_size):
+            return [st.builds(UpTo, n=st.integers(1, 10**6))]
+
+        class Total(CommandAssignment):
+            '''`./program N` prints the sum of the numbers from 1 to N.'''
+
+            name = "total"
+            platform = "mpi"
+            case_type = UpTo
+            checks = [Check("ordinary", "n up to a million", "Use a 64-bit sum.", cases)]
+
+            def run(self, case):
+                return Run(arguments=[str(case.n)], expected=str(case.n * (case.n + 1) // 2))
+
+            def timed_case(self, size, cores, seed):
+                return UpTo(n=size + seed % 1000)
+
+        ASSIGNMENT = Total()
+    """
+
     compiler: Sequence[str] = ()
     """The sources and the executable's name are added to it."""
 

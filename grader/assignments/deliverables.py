@@ -1,4 +1,12 @@
-"""Looking for what a handout asks for beside the code."""
+"""Functions that look in a hand-in for what the handout asks for besides the code.
+
+List any of `readme`, `makefile`, `job_scripts`, `report`, `screenshot`, `plot` and `no_data_files`
+in an assignment's `deliverables`. Each takes the hand-in's files and says what it found.
+
+Example:
+    assert deliverables.readme({"README.md": b"Run make."}).state == "found"
+    assert deliverables.plot({"README.md": b"Run make."}).state == "missing"
+"""
 
 import re
 from collections.abc import Callable, Iterable

@@ -24,7 +24,35 @@ USUAL_WORKERS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One run of the program, and what it must print or write."""
+    """One run of a student's program: what it is given, and what it must print or write.
+
+    A `CommandAssignment` returns one from its `run` method. Pass every parameter by name, and give
+    at least one of `expected`, `expected_files` and `verify`.
+
+    Parameters:
+        expected: The right standard output, which is compared word by word. If the program prints
+            the right words among labels of its own, a TA decides.
+        expected_files: A dict from the name of each file that the program must write to its right
+            contents. Text is compared word by word, and anything else byte by byte.
+        verify: A function for tasks where many outputs are right. It is given the standard output,
+            and returns a message if that is wrong, or None if it is right.
+        arguments: The command-line arguments, as a list of strings without the program's name.
+        files: A dict from the name of each input file to its contents as bytes.
+        stdin: The standard input as bytes. Under MPI only rank 0 gets it.
+        env: A dict of further environment variables.
+        workers: The number of threads or ranks, from 1 to 256. The default is OMP_NUM_THREADS from
+            `env`. Without that, it is 4 in a check, and the `cores` of a benchmark.
+        time_limits: The factor by which this run's time limit exceeds the course's usual one. The
+            default is 1.
+
+    Example:
+        from grader.api import Run
+
+        # `./program numbers.txt` must print 6 on two threads or ranks.
+        run = Run(
+            arguments=["numbers.txt"], files={"numbers.txt": b"1 2 3"}, workers=2, expected="6"
+        )
+    """
 
     expected: str | None = None
     arguments: Sequence[str] = ()

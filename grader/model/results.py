@@ -57,7 +57,16 @@ class Place(Stored):
 
 
 class Failure(Stored):
-    """What went wrong in one build or run."""
+    """What went wrong in one build or run.
+
+    Parameters:
+        reason, message: A short code such as "wrong_answer", and a sentence for the student.
+        expected, got, output: The right answer, the student's, and what was printed, if known.
+        flagged: If this is True, a TA must decide, and the failure costs nothing until then.
+
+    Example:
+        Failure(reason="wrong_answer", message="The count is 1 too low.", expected="25", got="24")
+    """
 
     reason: str
     message: str

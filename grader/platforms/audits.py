@@ -1,4 +1,12 @@
-"""Further timed runs that tell doing the work from looking answers up, or keeping them."""
+"""Extra timed runs that detect a program which looks its answers up or caches them.
+
+Call `audit_growth` or `audit_repeats` from the `audit` method of a `Program`. Each returns a
+`Failure` that a TA must review, or None if the times are plausible.
+
+Example:
+    def audit(self, bench, rounds, ratio):
+        return audits.audit_growth(self, bench, rounds, ratio)
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -16,6 +16,18 @@ Environment = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Bench:
+    """A running sandbox with the course's settings. The grader makes it and passes it to you.
+
+    Parameters:
+        sandbox, limits, building: The sandbox, the limits on jobs, and the settings for builds.
+        gpu, emulation: The GPU and the emulator's settings. Either may be None.
+        patience, most_seconds: A factor on the time limit of a run, and a cap on that limit.
+
+    Example:
+        def judge_slowly(bench, program, case):
+            return program.judge(bench.with_patience(5), case)  # five times the time limit
+    """
+
     sandbox: Sandbox
     limits: StageLimits
     building: Building

@@ -1,4 +1,12 @@
-"""What the assignments' timed runs have in common."""
+"""Helpers for timed runs.
+
+`lasting` repeats a comparison to tell a real effect from noise. `implausible` makes the `Failure`
+that sends a suspicious time to a TA.
+
+Example:
+    assert clocks.lasting(lambda turn: 3.0, threshold=2.0) == 3.0
+    assert clocks.lasting(lambda turn: 1.1, threshold=2.0) is None
+"""
 
 import statistics
 from collections.abc import Callable

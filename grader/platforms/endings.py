@@ -1,4 +1,13 @@
-"""Explaining a run that did not end well."""
+"""Functions that turn the `Outcome` of a bad run into a `Failure` that explains it.
+
+Use `no_answer` if the output holds no answer, `ambiguous` if a TA must read the output, and
+`failure` for a reason and a message of your own.
+
+Example:
+    def judge_output(self, outcome, case):
+        if "sum" not in outcome.stdout:
+            return endings.no_answer(outcome, "sum")
+"""
 
 import signal
 from collections.abc import Iterable

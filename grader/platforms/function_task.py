@@ -16,10 +16,29 @@ from grader.sandbox import Files, Outcome
 
 Argument = NDArray[Any] | np.generic | int
 Results = Sequence[NDArray[Any]]
-"""Each is flat. A returned value is an array of one element."""
+"""The results of one call, as flat NumPy arrays in the order of a `FunctionTask`'s `results`.
+
+A returned value is an array of one element.
+
+Example:
+    results: Results = [np.array([25])]
+    assert results[0].item() == 25
+"""
 
 
 class FunctionTask(Task[CaseT]):
+    """A `Task` in which students write a function. It says how to call and judge that function.
+
+    Parameters:
+        function, parameters: The function's name, and the names of its parameters.
+        results: The type of each result by its position. Returned values follow the parameters.
+        arguments(case), judge_results(results, case), timed_case(trial): You must define these.
+
+    Example:
+        class CountPrimes(FunctionTask):  # and the three methods
+            function, parameters, results = "count_primes", ("n",), {1: "int64"}
+    """
+
     function: str
     parameters: Sequence[str]
     results: Mapping[int, DTypeLike]

@@ -1,4 +1,10 @@
-"""What all readers of a program's output share: lines, tables, numbers and words for time."""
+"""Helpers for reading free-form output: its lines, tables, numbers and words for time.
+
+Example:
+    assert printed.lines_of("-----\\n  Total: 7  ") == ["Total: 7"]
+    assert printed.ungrouped("78,498 primes") == "78498 primes"
+    assert printed.simplified("Time: 3 (ms)") == "time: 3 ms"
+"""
 
 import re
 import unicodedata

@@ -16,7 +16,36 @@ from grader.util.seeds import derive
 
 
 class Case(BaseModel, ABC):
-    """One input, described in so few words that it fits on a command line."""
+    """The base class of a short description of one input to a program.
+
+    A case is a frozen Pydantic model, and you declare its fields. The grader prints them in the
+    command that repeats a failure, so keep them short: store a size and a seed, and make the data
+    from those in the assignment's `run` method.
+
+    Parameters:
+        complexity: A property that you must define. It returns a tuple of integers by which simpler
+            cases sort first, and its first element is the size of the input. The grader uses it to
+            find a small input that still fails.
+        describe(): A method that you must define. It returns the input in words for the student.
+        listing(): An optional method. It returns the whole input as text, where the description
+            leaves something out.
+
+    Example:
+        from grader.api import Case
+
+        class RandomBytes(Case):
+            size: int
+            seed: int
+
+            @property
+            def complexity(self):
+                return self.size, self.seed
+
+            def describe(self):
+                return f"{self.size:,} random bytes"
+
+        assert RandomBytes(size=4096, seed=7).describe() == "4,096 random bytes"
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -42,7 +71,16 @@ def size_of(case: Case) -> int:
 
 @dataclass(frozen=True)
 class Trial:
-    """One round of a benchmark. The submission and the reference get the same one."""
+    """One round of a benchmark. The hand-in and the reference are given the same trial.
+
+    Parameters:
+        size, cores, seed: The input's size, the number of cores, and the seed for the input.
+        sizes: Pairs of a name and a value, if the benchmark sets a function's sizes separately.
+
+    Example:
+        trial = Trial(size=1_000_000, cores=4, seed=7)
+        assert trial.warm_up.size == trial.size and trial.warm_up.seed != trial.seed
+    """
 
     size: int
     cores: int
@@ -60,7 +98,16 @@ class Trial:
 
 @dataclass(frozen=True)
 class Timed:
-    """One run. A time that the program printed never enters `seconds` or `parts`."""
+    """The measurement of one timed run.
+
+    Parameters:
+        seconds, parts: The time that the grader measured, in all and for each named part.
+        printed: The times that the program printed. They never enter `seconds` or `parts`.
+        remark, suspicion: An optional note on the run, and an optional reason to distrust it.
+
+    Example:
+        Timed(0.012, parts={"computation": 0.004, "overall": 0.012})
+    """
 
     seconds: float
     parts: Mapping[str, float] = field(default_factory=dict)
@@ -75,7 +122,17 @@ class Timed:
 
 
 class Program(ABC, Generic[CaseT]):
-    """A built submission: plain data that can run in any sandbox."""
+    """A hand-in that has been built. It is plain data, so it can run in any sandbox.
+
+    Parameters:
+        judge(bench, case): This method runs one case, and returns a `Failure` or None.
+        prepare(bench, trial), time(bench, trial): These start one timed run, and then measure it.
+        audit(bench, rounds, ratio): Override this to check that the timed runs did the work.
+
+    Example:
+        def passes_all(bench, program, cases):
+            return all(program.judge(bench, case) is None for case in cases)
+    """
 
     language: ClassVar[Literal["native", "python"]] = "native"
 

@@ -11,6 +11,18 @@ INCONCLUSIVE = "inconclusive"
 
 @dataclass(frozen=True)
 class Rule:
+    """A requirement beyond right answers, such as having no data races. See also `Judges`.
+
+    Parameters:
+        name, title, advice: Its name in grader.toml, its title, and a hint for whoever breaks it.
+        program: The program that it applies to, where a hand-in has several.
+        explains_failures: If this is True, the rule is also judged on inputs that failed a check.
+
+    Example:
+        tiling = Rule("tiling", "it is tiled", "Finish one tile before you start the next.")
+        assert tiling.of("sieve2").id == "sieve2-tiling"
+    """
+
     name: str
     title: str
     advice: str
@@ -32,6 +44,18 @@ class Rule:
 
 @dataclass(frozen=True)
 class Ruling:
+    """A judge's verdict on one rule.
+
+    Parameters:
+        evidence, places: A sentence that says what was observed, and the source lines concerned.
+        reason: A short code for how the rule was broken, or None if the rule was kept.
+        certain: If this is False, a TA decides. `doubted(why)` returns such a copy.
+
+    Example:
+        assert not Ruling("The busiest thread does 13% of the work.").accuses
+        assert Ruling("One thread does all of the work.", "not_parallel").accuses
+    """
+
     evidence: str
     reason: str | None = None
     """None if the rule was kept."""
@@ -63,7 +87,16 @@ class MissingToolError(UnjudgedError):
 
 
 class InconclusiveError(Exception):
-    """The program could not be watched."""
+    """The error that a judge raises if it could not observe the program. A TA then decides.
+
+    Parameters:
+        what: A sentence that says what could not be done.
+        failure: The `Failure` that prevented it, if there is one.
+
+    Example:
+        error = InconclusiveError("The instrumented build fails.")
+        assert not error.ruling.certain
+    """
 
     def __init__(self, what: str, failure: Failure | None = None) -> None:
         super().__init__(what)
@@ -75,4 +108,11 @@ class InconclusiveError(Exception):
 Judge = Callable[[Sequence[Any]], Ruling]
 """It is given cases of the checks, and is free to run inputs of its own."""
 Judges = Mapping[str, Judge]
-"""By the rule's name. A rule without one does not apply to the program's language."""
+"""A mapping from each rule's name to the function that judges the rule.
+
+The function is given cases of the checks, and returns a `Ruling`. A rule that has no function here
+does not apply to the program's language.
+
+Example:
+    judges: Judges = {"tiling": lambda cases: Ruling("It works on tiles of 32 kB.")}
+"""

@@ -20,6 +20,13 @@ MEMORY_ERRORS = Rule(
     "To see it yourself, build with -g -fsanitize=address,undefined.",
     explains_failures=True,
 )
+"""The rule that an OpenMP or MPI program has no memory errors or undefined behaviour.
+
+The grader judges it with AddressSanitizer and UBSan. For CUDA, use `kernel_rules.MEMORY_ERRORS`.
+
+Example:
+    rules = (thread_rules.SHARED_WORK, MEMORY_ERRORS)
+"""
 
 # At a fixed address, since a relocated program may land in the memory that a sanitizer reserves.
 OPTIONS = ("-O1", *WITH_LINES, "-fno-omit-frame-pointer", "-no-pie")

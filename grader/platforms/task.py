@@ -17,7 +17,15 @@ T = TypeVar("T")
 
 
 class Watched(NamedTuple, Generic[T]):
-    """The inputs on which rules are judged. Fixed costs may mislead below the large one."""
+    """The three sizes, or the three cases, at which a program is observed to judge the rules.
+
+    Parameters:
+        small, usual: A small input and an ordinary one, which show how the work grows.
+        large: An input so large that fixed costs, such as starting up, cannot mislead a judge.
+
+    Example:
+        watched_sizes = Watched(small=200_000, usual=20_000_000, large=200_000_000)
+    """
 
     small: T
     usual: T
@@ -25,7 +33,17 @@ class Watched(NamedTuple, Generic[T]):
 
 
 class Samples(NamedTuple, Generic[CaseT]):
-    """The inputs that the course has chosen, and that the task is therefore known to take."""
+    """Inputs from the course's checks and benchmarks, on which a judge may run the program.
+
+    Parameters:
+        cases: The cases of the core checks, the smallest first.
+        timed: A `Trial` of the first benchmark, or None if there is no benchmark.
+        edges: The cases of the other checks. A program may fail these and still keep the rules.
+
+    Example:
+        def largest_case(samples):
+            return samples.cases[-1]
+    """
 
     cases: Sequence[CaseT]
     """Of the core checks, the smallest first."""
@@ -36,7 +54,15 @@ class Samples(NamedTuple, Generic[CaseT]):
 
 
 class Rewording(NamedTuple):
-    """Lines of a right output that are not in the handout's words."""
+    """Lines of output that give the right answer, but not in the words that the handout asks for.
+
+    Parameters:
+        printed: The lines as the program printed them.
+        asked: The same lines as the handout words them.
+
+    Example:
+        Rewording(printed="Found 25 primes", asked="25 primes are less than or equal to 100")
+    """
 
     printed: str
     asked: str
@@ -44,7 +70,18 @@ class Rewording(NamedTuple):
 
 
 class Task(ABC, Generic[CaseT]):
-    """A program, which is given arguments and files, and prints or writes its answer."""
+    """An assignment's `task`, which says how to give a program a case and judge its output.
+
+    Parameters:
+        command_line(case): Define this to return the program's arguments.
+        judge_output(outcome, case): Define this to return a `Failure`, or None if all is right.
+        timed_case(trial): Define this to return the case for one round of a benchmark.
+
+    Example:
+        class Sum(Task):  # and the other two methods
+            def command_line(self, case):
+                return [str(case.n)]
+    """
 
     watched_sizes: Watched[int] | None = None
     """Set where the work is known to be a walk over that many elements. The rules then watch memory

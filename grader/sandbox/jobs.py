@@ -8,6 +8,11 @@ from typing import Literal
 from grader.model.course import Limits
 
 Files = Mapping[str, bytes]
+"""A mapping from the relative path of each file to its contents.
+
+Example:
+    files: Files = {"main.c": b"int main() {}", "doc/README.md": b"Run make."}
+"""
 Binding = Literal["threads", "children", "grandchildren"] | None
 
 
@@ -46,6 +51,18 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one job in the sandbox, which a task's `judge_output` is given.
+
+    Parameters:
+        ending, status, seconds: Why the job ended, its exit status, and how long it took.
+        stdout, stderr, files: What it printed, and the files that were collected from it.
+        ok, printed: These properties say whether it ended well, and join both output streams.
+
+    Example:
+        def says_done(outcome):
+            return outcome.ok and "done" in outcome.stdout
+    """
+
     ending: Ending
     status: int
     """The exit status, or minus the number of the signal that ended the program."""

@@ -1,4 +1,12 @@
-"""Making students' text safe and short enough to show."""
+"""Helpers that make a student's text safe and short enough to show.
+
+`printable` removes colour codes and replaces control characters, and `excerpt` also keeps only the
+first lines. `counted` and `listed` put numbers and names into a message.
+
+Example:
+    assert text.excerpt("one\\ntwo\\nthree", lines=2) == "one\\ntwo\\n..."
+    assert text.counted(1200, "byte") == "1,200 bytes"
+"""
 
 import re
 import unicodedata

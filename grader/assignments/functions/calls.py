@@ -73,7 +73,39 @@ Choice = Callable[[Size, int], st.SearchStrategy[int]]
 
 
 class Inputs:
-    """A check of the author's own, on which some parameters are declared otherwise."""
+    """An extra check for a `FunctionAssignment`, in which some parameters have other ranges.
+
+    List it in the assignment's `checks`. For inputs that random values would never produce, let the
+    assignment's `inputs` method name `check`, which then holds this check's id.
+
+    Parameters:
+        id: The check's name in grader.toml. Pass it, the title and the advice by position.
+        title: The words that students see beside the check's result.
+        advice: An optional hint for a student who fails the check.
+        kind: "edge" (the default) for unusual inputs, or "core" for ordinary ones.
+        workers: The number of threads or ranks. By default the grader tries several numbers.
+        **parameters: New declarations for some of the function's parameters. Each must keep its
+            kind, such as `In`, and its type.
+
+    Example:
+        from grader.api import FunctionAssignment, In, Inputs, Size
+
+        class Largest(FunctionAssignment):
+            '''Return the largest element of x.'''
+
+            name = "largest"
+            platform = "openmp"
+            parameters = {"n": Size(1, 10_000), "x": In("int32", "n")}
+            returns = "int32"
+            checks = [
+                Inputs("negative", "only negative values", x=In("int32", "n", low=-99, high=-1))
+            ]
+
+            def expected(self, x):
+                return x.max()
+
+        ASSIGNMENT = Largest()
+    """
 
     def __init__(
         self,

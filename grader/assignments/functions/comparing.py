@@ -16,10 +16,23 @@ SHOWN_ELEMENTS = 8
 
 @dataclass(frozen=True)
 class Close:
-    """A float is right within `atol + rtol * abs(expected)`. Integers must be equal.
+    """The tolerance within which a floating-point answer counts as right.
 
-    `rtol` is by default 1e-4 for a float and 1e-9 for a double. Without `atol`, `rtol` is taken of
-    the largest expected value, and more is allowed where the input's own rounding explains it.
+    A float may differ from the expected value by `atol + rtol * abs(expected)`. Integers must
+    always be equal, and `nan` never passes. `grader doctor` reports a tolerance that is too tight
+    or too loose.
+
+    Parameters:
+        rtol: The relative tolerance. The default is 1e-4 for float32 and 1e-9 for float64.
+        atol: The absolute tolerance. If you leave it out, every element may differ by `rtol` times
+            the largest expected magnitude, or by more where rounding the inputs would move the
+            answer as far.
+
+    Example:
+        from grader.api import Close
+
+        # In a FunctionAssignment. Where 100 is expected, this accepts an error of up to 0.11.
+        compare = Close(rtol=1e-3, atol=0.01)
     """
 
     rtol: float | None = None

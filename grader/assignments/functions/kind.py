@@ -32,7 +32,59 @@ from grader.sandbox import Files
 
 
 class FunctionAssignment(Assignment[Any]):
-    """It may define the methods `expected` or `verify`, and `inputs` and `valid`."""
+    """The base class of an assignment in which students write one function.
+
+    You declare the function's parameters and compute the right answer. From those the grader makes
+    the header, the starter code, the checks and the specification. Your subclass's own docstring
+    describes the task to the students; this one is never shown to them. Put the class in
+    `assignments/NAME/assignment.py`, and assign an instance of it to `ASSIGNMENT`.
+
+    Parameters:
+        name: The assignment's name, which must be the name of its folder.
+        platform: One of "openmp", "mpi" and "cuda".
+        parameters: A dict from each parameter's name to a `Size`, `Scalar`, `In`, `Out` or `InOut`,
+            in the order of the C function.
+        function: The function's name. The default is `name`, with `_` in place of `-`.
+        returns: The type of the returned value, such as "float64". By default there is none.
+        compare: A `Close` that says how near to the right value a float must be.
+        python: If this is True, students may write the function in Python.
+        device_pointers: If this is True, a CUDA function gets arrays that are already on the GPU,
+            and the copies are not timed.
+        options: Further options for the compiler. The default is ["-march=native"], or no options
+            for CUDA.
+        checks: A list of `Inputs`, which add your own checks to the standard ones.
+
+    Methods to define:
+        Each method is given the parameters that it names, as numbers and NumPy arrays. You must
+        define `expected` or `verify`. The other two are optional.
+
+        expected(...): Returns the right value of each `Out` and `InOut` in order, followed by the
+            function's returned value. Several values come as a tuple.
+        verify(...): Use this where many answers are right. It returns a message for a wrong answer,
+            and None for a right one. The outputs hold the student's values, `result` is the
+            returned value, and `x_before` is what an `InOut` named `x` held before the call.
+        inputs(rng, ...): Returns a dict of inputs that replace the random ones. `rng` is a seeded
+            NumPy generator. If the method names `check`, it gets the id of the `Inputs` check that
+            is running, or "" for any other check.
+        valid(...): Returns whether the given sizes may be used together, as in `k <= n`.
+
+    Example:
+        from grader.api import FunctionAssignment, In, Size
+
+        class Dot(FunctionAssignment):
+            '''Return the dot product of x and y.'''
+
+            name = "dot"
+            platform = "openmp"
+            parameters = {"n": Size(1, 10_000), "x": In("float64", "n"), "y": In("float64", "n")}
+            returns = "float64"
+
+            def expected(self, x, y):
+                return x @ y
+
+        ASSIGNMENT = Dot()
+        assert "double dot(int n, const double* x, const double* y)" in ASSIGNMENT.contract()
+    """
 
     function: str
     parameters: Mapping[str, Parameter]

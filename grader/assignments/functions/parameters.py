@@ -57,7 +57,23 @@ class Formula:
 
 
 class Size:
-    """An `int` that shapes refer to: `least`, `least + step`, and so on up to `most`."""
+    """An `int` parameter that gives the length of arrays, or another amount of work.
+
+    The checks choose its values from `least`, `least + step` and so on, up to `most`. A benchmark
+    may go past `most`. The shapes and bounds of other parameters refer to a size by its name.
+
+    Parameters:
+        least: The smallest value, which must be 0 or more.
+        most: The largest value in the checks, which must be below 2**31. Keep it small enough that
+            a naive solution needs less than a second.
+        step: The distance between allowed values. The default is 1.
+
+    Example:
+        from grader.api import In, Size
+
+        # In C: int n, const float* x. Here n is always a multiple of 32.
+        parameters = {"n": Size(32, 4096, step=32), "x": In("float32", "n")}
+    """
 
     dtype = np.dtype(np.int32)
 
@@ -105,7 +121,25 @@ class Valued:
 
 
 class Scalar(Valued):
-    """One value."""
+    """A parameter that holds one number, which the grader draws at random for each case.
+
+    Parameters:
+        dtype: The type, which is "float32", "float64", "bool", "int8" to "int64", or "uint8" to
+            "uint64".
+        low: The smallest value. It is a number, or arithmetic on sizes such as "n // 2".
+        high: The largest value, given in the same way. By default floats lie from -1 to 1, and
+            integers from -1000 to 1000, as far as the type can hold them.
+
+    Example:
+        from grader.api import Scalar, Size
+
+        # In C: int n, float alpha, int start
+        parameters = {
+            "n": Size(1, 1000),
+            "alpha": Scalar("float32", 0.5, 2),
+            "start": Scalar("int32", 0, "n - 1"),
+        }
+    """
 
 
 class Array(Valued):
@@ -129,15 +163,85 @@ class Array(Valued):
 
 
 class In(Array):
+    """An array that the function only reads. The grader fills it with random values.
+
+    The function gets a `const` pointer to the elements, which are stored by rows.
+
+    Parameters:
+        dtype: The type of the elements, as for `Scalar`.
+        *shape: One length for each dimension. A length is a number, the name of a `Size`, or
+            arithmetic such as "n + 1". Without any length, the array holds one value.
+        low: The smallest value of an element. It is a number, or arithmetic on sizes.
+        high: The largest value of an element. Both bounds have the same defaults as for `Scalar`.
+
+    Example:
+        from grader.api import In, Size
+
+        # In C: int m, int n, const double* matrix, const int* columns
+        parameters = {
+            "m": Size(1, 300),
+            "n": Size(1, 300),
+            "matrix": In("float64", "m", "n"),
+            "columns": In("int32", "m", low=0, high="n - 1"),
+        }
+    """
+
     is_written = False
 
 
 class Out(Array):
+    """An array that the function must fill with its answer.
+
+    The array is not set to 0 before the call, so the grader notices an element that is never set.
+    Your `expected` method returns the array's right contents.
+
+    Parameters:
+        dtype: The type of the elements, as for `Scalar`.
+        *shape: One length for each dimension, as for `In`. The elements are stored by rows.
+
+    Example:
+        from grader.api import In, Out, Size
+
+        # In C: int n, const float* x, float* differences
+        parameters = {
+            "n": Size(2, 10_000),
+            "x": In("float32", "n"),
+            "differences": Out("float32", "n - 1"),
+        }
+    """
+
     is_read = False
 
 
 class InOut(Array):
-    """The function reads it, and leaves its answer in it."""
+    """An array that the function reads and then changes in place.
+
+    Your `expected` method is given the contents before the call, and returns the right contents
+    after it.
+
+    Parameters:
+        dtype: The type of the elements, as for `Scalar`.
+        *shape: One length for each dimension, as for `In`. The elements are stored by rows.
+        low: The smallest value of an element before the call, as for `In`.
+        high: The largest value of an element before the call, as for `In`.
+
+    Example:
+        import numpy as np
+
+        from grader.api import FunctionAssignment, InOut, Size
+
+        class SortKeys(FunctionAssignment):
+            '''Sort the keys in ascending order.'''
+
+            name = "sort-keys"
+            platform = "openmp"
+            parameters = {"n": Size(0, 10_000), "keys": InOut("int32", "n", low=0, high=999)}
+
+            def expected(self, keys):
+                return np.sort(keys)
+
+        ASSIGNMENT = SortKeys()
+    """
 
 
 Parameter = Size | Scalar | Array

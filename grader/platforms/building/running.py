@@ -34,6 +34,17 @@ LOG_CHARACTERS = 1 << 16
 
 @dataclass(frozen=True)
 class Executable:
+    """A program that has been compiled. The grader passes it to an assignment's `compiled`.
+
+    Parameters:
+        content, warnings: The bytes of the executable, and the compiler's warnings.
+        piece, argv, builder: The sources, the command and the builder, which `variant` reuses.
+
+    Example:
+        def with_debugging(bench, built):
+            return built.variant(bench, "-DDEBUG")  # the new executable's bytes, or a Failure
+    """
+
     content: bytes
     piece: Workpiece
     argv: Sequence[str]

@@ -69,7 +69,16 @@ class CupyFunction(PythonFunction[CaseT]):
 
 
 class BriefCupyFunction(CupyFunction[CaseT]):
-    """A call takes only microseconds, so it is timed by a clock inside the process too."""
+    """A student's CuPy function whose calls are so short that each round times several.
+
+    Parameters:
+        task: The `FunctionTask` that supplies the arguments and judges the results.
+        files, source: The hand-in's files, and the name of the one that defines the function.
+
+    Example:
+        def interpreted(self, task, files, source):
+            return BriefCupyFunction(task, files, source)
+    """
 
     def time(self, bench: Bench, trial: Trial) -> Timed | Failure:
         """The mean time of several calls, if every answer is right."""

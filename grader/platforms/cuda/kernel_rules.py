@@ -1,4 +1,11 @@
-"""The rules for a program with kernels."""
+"""The built-in rules for CUDA programs, which an assignment can list in its `rules`.
+
+`GPU_WORK`, `MEMORY_ERRORS`, `DATA_RACES` and `PRINTED_TIMES` are the main ones. `ADVICE` is a tuple
+of further rules, mostly about speed, which seldom carry marks.
+
+Example:
+    rules = (kernel_rules.GPU_WORK, kernel_rules.DATA_RACES, *kernel_rules.ADVICE)
+"""
 
 from grader.platforms.rule import Rule
 

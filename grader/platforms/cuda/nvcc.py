@@ -30,7 +30,16 @@ HOLDS_KERNELS = re.compile(rb"__cudaRegisterFunction")
 
 @dataclass(frozen=True)
 class Nvcc(BuildMethod):
-    """The makefile may give its program any name."""
+    """A build method for CUDA that runs the student's makefile, or else calls nvcc directly.
+
+    Parameters:
+        name: The executable's name when nvcc is called directly. A makefile may use any name.
+        signs: Patterns of bytes that tell the solution from other programs that are built.
+
+    Example:
+        def method(self, program):
+            return Nvcc("reduction", signs=[re.compile(rb"[Mm]edian")])
+    """
 
     name: str
     """For the standard command."""

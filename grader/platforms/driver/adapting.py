@@ -65,6 +65,19 @@ class Toolset:
 
 @dataclass(frozen=True)
 class Adapt(BuildMethod):
+    """A build method that links a student's function to the grader's driver through an adapter.
+
+    Parameters:
+        toolset, options, headers: The platform's compilers, their options, and your own headers.
+        function, signature: The function's name, and its signature as students are told of it.
+        adapter: Source code that includes PARGRADE_SOURCE and defines `pargrade_call`.
+        in_c_too, sign: Whether the adapter is valid C, and a pattern the program must hold.
+
+    Example:
+        def method(self, program):
+            return Adapt(self.runs_on.toolset, "scan", ADAPTER_SOURCE, "`void scan(Vector& v)`")
+    """
+
     toolset: Toolset
     function: str
     adapter: bytes

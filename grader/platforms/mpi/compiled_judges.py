@@ -40,6 +40,17 @@ class Stores(NamedTuple):
 
 
 class CompiledJudges(RankJudges[CaseT]):
+    """The judges of the MPI rules for C and C++, which add memory errors to `RankJudges`.
+
+    Parameters:
+        bench, program, samples: The sandbox, the built `MpiProgram`, and the course's inputs.
+        name: What the messages call the program. The default is "It".
+
+    Example:
+        def judges(self, bench, program, built, samples):
+            return CompiledJudges(bench, built[program], samples).judges()
+    """
+
     def __init__(
         self, bench: Bench, program: MpiProgram[CaseT], samples: Samples[CaseT], name: str = "It"
     ) -> None:

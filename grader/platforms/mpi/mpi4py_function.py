@@ -18,6 +18,17 @@ from grader.sandbox import Binding, Job, Outcome
 
 @dataclass(frozen=True)
 class Mpi4pyFunction(PythonFunction[CaseT]):
+    """A student's Python function, which every rank calls with `comm`. Rank 0's answer counts.
+
+    Parameters:
+        task, files, source: The `FunctionTask`, the hand-in's files, and the file to import.
+        pool: The number of ranks that stay alive between cases, or None to restart for each case.
+
+    Example:
+        def interpreted(self, task, files, source):
+            return Mpi4pyFunction(task, files, source, pool=8)
+    """
+
     pool: int | None = 4
     is_watched: bool = True
     """The watcher is loaded for the checks too, so that the rules need no second compilation."""

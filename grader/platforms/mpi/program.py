@@ -19,6 +19,17 @@ from grader.sandbox import Binding, Job, Outcome
 
 @dataclass(frozen=True)
 class MpiProgram(Compiled[CaseT]):
+    """A compiled MPI hand-in, as a `Program`. Subclass it to change how it is timed or audited.
+
+    Parameters:
+        task, name: The `Task` that supplies its inputs, and the name by which it is started.
+        files, executable: The hand-in's files, and the `Executable` that was built from them.
+
+    Example:
+        def compiled(self, program, files, built):
+            return MpiProgram(self.task, program, files, built)
+    """
+
     gate: bytes = b""
     _variants: dict[str, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
 

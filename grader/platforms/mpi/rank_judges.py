@@ -26,6 +26,17 @@ TRAFFIC_FACTOR, SPARE_MESSAGES, SPARE_BYTES = 1.5, 16, 256
 
 
 class RankJudges(Generic[CaseT]):
+    """The judges of the rules in `rank_rules`, for an MPI hand-in in any language.
+
+    Parameters:
+        bench, program, samples: The sandbox, the built hand-in, and the course's inputs.
+        name: What the messages call the program. The default is "It".
+
+    Example:
+        def judges(self, bench, program, built, samples):
+            return RankJudges(bench, built[program], samples).judges()
+    """
+
     def __init__(
         self,
         bench: Bench,

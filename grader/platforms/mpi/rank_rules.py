@@ -1,4 +1,11 @@
-"""The rules for a program on several ranks, beside `sanitizers.MEMORY_ERRORS`."""
+"""The built-in rules for MPI programs, which an assignment can list in its `rules`.
+
+`SHARED_WORK` requires that the ranks divide the work. `COMMUNICATION` requires that their traffic
+does not grow with the input, apart from distributing and gathering its arrays.
+
+Example:
+    rules = (rank_rules.SHARED_WORK, rank_rules.COMMUNICATION, MEMORY_ERRORS)
+"""
 
 from grader.platforms.rule import Rule
 

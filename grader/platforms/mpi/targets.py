@@ -31,6 +31,18 @@ COURSE_OPTIONS = f"-O3 {ALIGNED_LOOPS} {' '.join(WITH_LINES)} -Wall"
 
 @dataclass(frozen=True)
 class Target(BuildMethod, Builder):
+    """A build method for MPI that makes one named program, by the student's makefile if possible.
+
+    Parameters:
+        name, macros: The program's name, and the -D options to use if it is compiled directly.
+        switches: A dict from a pattern in the makefile to a further argument to try with `make`.
+        sign, without_sign: A pattern in the right executable, and the message if it is missing.
+
+    Example:
+        def method(self, program):
+            return Target(program, macros=["-DDEBUG"], switches={rb"(?m)^debug:": "debug"})
+    """
+
     name: str
     macros: Sequence[str] = ()
     """For the standard command."""

@@ -53,6 +53,17 @@ class ThreadProgram(Compiled[CaseT]):
 
 @dataclass(frozen=True)
 class ThreadFunction(CompiledFunction[CaseT], ThreadProgram[CaseT]):
+    """A compiled function that uses threads, linked to the driver that calls it. It is a `Program`.
+
+    Parameters:
+        task, name: The `FunctionTask` that supplies its arguments, and the executable's name.
+        files, executable: The hand-in's files, and the `Executable` that was built from them.
+
+    Example:
+        def is_compiled(program):
+            return isinstance(program, ThreadFunction)  # a hand-in in Python is not
+    """
+
     def diagnosed(self, bench: Bench, case: CaseT, failure: Failure) -> Failure | None:
         if not (found := super().diagnosed(bench, case, failure)):
             if isinstance(self.task, TiledTask):

@@ -32,6 +32,16 @@ UNFOLLOWED = {
 
 
 class ThreadJudges(Generic[CaseT]):
+    """The judges of `thread_rules` and `MEMORY_ERRORS`, for a compiled hand-in with threads.
+
+    Parameters:
+        bench, program, samples: The sandbox, the built hand-in, and the course's inputs.
+
+    Example:
+        def judges(self, bench, program, built, samples):
+            return ThreadJudges(bench, built[program], samples).judges()
+    """
+
     def __init__(
         self, bench: Bench, program: ThreadProgram[CaseT], samples: Samples[CaseT]
     ) -> None:

@@ -1,4 +1,11 @@
-"""The rules for a function that uses threads, beside `sanitizers.MEMORY_ERRORS`."""
+"""The built-in rules for programs with threads, which an assignment can list in its `rules`.
+
+They are `SHARED_WORK`, `DATA_RACES`, `WARNINGS` and `STRAY_PRINTING`.
+
+Example:
+    shared = thread_rules.SHARED_WORK.reworded(advice="Give each thread its own rows.")
+    rules = (shared, thread_rules.DATA_RACES, MEMORY_ERRORS)
+"""
 
 from grader.platforms.rule import Rule
 

@@ -32,6 +32,17 @@ SECONDS_PER_ROUND = 0.25
 
 @dataclass(frozen=True)
 class Tiled:
+    """A large array, which the driver assembles by copying windows of a small pool end to end.
+
+    Parameters:
+        size, window: The number of elements in the whole array, and in each window.
+        starts, pool: The index in the pool at which each window begins, and the pool's values.
+
+    Example:
+        # This stands for [30, 40, 10, 20].
+        Tiled(size=4, window=2, starts=np.array([2, 0]), pool=np.array([10, 20, 30, 40]))
+    """
+
     size: int
     window: int
     starts: NDArray[np.int64]
@@ -45,6 +56,19 @@ class Tiled:
 
 @dataclass(frozen=True)
 class TimedInput:
+    """The arguments of one timed call of a `TiledTask`, with the means to check its answer.
+
+    Parameters:
+        arguments, late: The `Tiled` arrays, and first elements that are sent only with the call.
+        output, noun: The position of the output array, and what messages call one element of it.
+        places, values_at_places: Some secret indices of the output, and the right values there.
+        weights, checksums: A weight for each element of a block, and each block's weighted sum.
+
+    Example:
+        def right_checksums(timed, answer):  # what `timed.checksums` must equal
+            return answer.astype(np.uint64).reshape(-1, len(timed.weights)) @ timed.weights
+    """
+
     arguments: Sequence[Tiled]
     late: Mapping[int, NDArray[Any]]
     """For some arguments, the first elements. They are sent with the call."""
@@ -59,7 +83,17 @@ class TimedInput:
 
 
 class TiledTask(FunctionTask[CaseT]):
-    """A function whose answer on a tiled input follows from the pool."""
+    """A `FunctionTask` that is timed on `Tiled` arrays, because its input is too large to send.
+
+    Parameters:
+        timed_input(size, seed): Define this to return the `TimedInput` of one timed call.
+        watched_input(size): Define this to return the arguments on which the rules are judged.
+
+    Example:
+        class Scan(TiledTask):  # and the other methods
+            def watched_input(self, size):
+                return self.timed_input(size, seed=0).arguments
+    """
 
     @abstractmethod
     def timed_input(self, size: int, seed: int) -> TimedInput: ...
