@@ -272,7 +272,7 @@ def test_a_bad_token_address_or_folder_is_named(canvas, course, monkeypatch, tmp
 
 def test_a_canvas_that_stays_down_is_given_up(canvas, course):
     canvas.trouble = 2
-    with pytest.raises(MachineError, match="goes on where this one stopped"):
+    with pytest.raises(MachineError, match="continue where this one stopped"):
         push(course)
 
 

@@ -229,7 +229,7 @@ def test_marking_goes_on_while_the_run_is_graded(course):
     with serving(course.run) as desk:
         handle = handles(desk)["s01"]
         regrade.start()
-        while "grading goes on" not in desk.ask("progress")[1]:
+        while "still grading" not in desk.ask("progress")[1]:
             assert regrade.is_alive()
             time.sleep(0.05)
         assert "go" in desk.post(f"mark/{handle}/done", seen=0)

@@ -303,4 +303,4 @@ def test_a_hand_in_is_unpacked_edited_and_patched(course, tmp_path):
     course.file("fix/s03.cpp", GOOD)
     assert "0 -> 90" in course.do("resolve", "s03", "--patch", tmp_path / "fix", *WHY)
     stranger = course.file("other.cpp", "int other;")
-    assert "copy of no one file" in course.refuses("resolve", "s03", "--patch", stranger, *WHY)
+    assert "no single file" in course.refuses("resolve", "s03", "--patch", stranger, *WHY)

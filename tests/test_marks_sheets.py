@@ -184,4 +184,4 @@ def test_whoever_loses_a_hand_in_loses_its_exported_page_and_is_named(course, tm
     course.do("resolve", "s02", "--is", "s02", "--instead", *WHY)
     said = course.do(*export)
     assert sorted(path.stem for path in tmp_path.glob("pages/*")) == ["s01", "s02"]
-    assert "`resolve --is` can share: s03" in said
+    assert "`grader resolve --is`): s03" in said

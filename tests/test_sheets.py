@@ -110,7 +110,7 @@ def test_a_student_is_found_without_zeros_by_address_and_by_name(marks, id):
         ("student,documentation (20)\n007,9", "now out of 10"),
         ("student,total\n007,50", "no column of marks"),
         ("007,3\ns08,2", "no header row"),
-        (b"PK\3\4", "no whole .xlsx workbook"),
+        (b"PK\3\4", "not an .xlsx workbook"),
     ],
 )
 def test_what_is_ambiguous_in_a_marks_file_is_named(marks, content, words):

@@ -130,7 +130,7 @@ def test_what_cannot_be_compared_is_named(tmp_path):
 
 def test_a_class_that_has_all_the_same_program_does_not_look_clean(tmp_path):
     said = command("similar", batch(tmp_path, dict.fromkeys("abcd", SCANS["flat"])))
-    assert "same program that it counts for nothing: a, b, c, d." in said
+    assert "same program that it is no sign of copying: a, b, c, d." in said
 
 
 def test_a_name_is_blacked_out_in_each_of_its_forms():

@@ -22,9 +22,11 @@ BENCHMARK = "large"
 
 
 def calibrate(plan: Plan, folder: Path, observer: Observer, jobs: int | None = None) -> str:
-    """The assignment's table for a grader.toml. `folder` holds its examples."""
+    """Return the assignment's table for a grader.toml, measured on the examples in `folder`."""
     if plan.estimates:
-        raise UsageError('Calibrating takes the references, and timing.against = "reference".')
+        raise UsageError(
+            'Calibrating needs the reference solutions, and timing.against = "reference".'
+        )
     if isinstance(plan.host.gpu, NoGpu):
         return f"# {plan.name} needs a GPU: {' '.join(plan.host.gpu.why.split())}"
     sizing: list[str] = []
@@ -64,7 +66,7 @@ def calibrate(plan: Plan, folder: Path, observer: Observer, jobs: int | None = N
 
 
 def _with_a_benchmark(plan: Plan) -> tuple[Plan, list[str]]:
-    """Also returns a comment on it. Its thresholds are only placeholders."""
+    """Return a plan that has a benchmark, and a comment on it. Its thresholds are placeholders."""
     trial, seconds = find_size(plan)
     benchmark = BenchmarkSettings(
         weight=1,

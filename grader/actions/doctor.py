@@ -77,7 +77,9 @@ def _assignment(course: Course, name: str) -> Iterator[Finding]:
     wanted = plan.settings.timed_cores
     if wanted > len(plan.host.cores):
         cores = counted(len(plan.host.cores), "core")
-        yield Finding(name, "limited", f"performance is provisional on {cores}; it takes {wanted}")
+        yield Finding(
+            name, "limited", f"performance is provisional on {cores}; final marks need {wanted}"
+        )
 
 
 def _timing_problem(plan: Plan) -> str | None:

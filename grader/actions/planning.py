@@ -18,7 +18,7 @@ from grader.util.seeds import PUBLIC_SEED
 def valid_course(
     config: Path | None = None, sandbox: str | None = None, hand_ins: Sequence[Path] = ()
 ) -> Course:
-    """No course file is looked for inside `hand_ins`."""
+    """Open and validate the course file, which is never looked for inside `hand_ins`."""
     course = open_course(config, hand_ins)
     validate(course)
     return course.with_sandbox(sandbox) if sandbox else course
@@ -32,7 +32,7 @@ def plan_for(
     config: Path | None,
     here: bool = True,
 ) -> Plan:
-    """At the public seed. Its reproducers repeat `sandbox` and `config`."""
+    """Make a plan with the public seed. Its `repeat` commands carry `sandbox` and `config`."""
     course = course.with_sandbox(sandbox) if sandbox else course
     # A reproducer that is passed on must never switch its reader's sandbox off.
     options = ["--sandbox", sandbox] if sandbox and sandbox != "none" else []
@@ -48,7 +48,10 @@ def own_work(
     sandbox: str | None,
     private: Iterable[Path] = (),
 ) -> tuple[Plan, HandIn]:
-    """A lone argument is a path if it exists. A folder may be named after its assignment."""
+    """Find the student's work and its assignment.
+
+    A lone argument is a path if it exists. A folder may be named after its assignment.
+    """
     named = [each for each in (path, assignment and Path(assignment)) if each and each.exists()]
     is_elsewhere = path or any(each.is_dir() or each.suffix for each in named)
     course = valid_course(config, hand_ins=named if is_elsewhere else [Path()])

@@ -55,7 +55,7 @@ def find_similar(
 
 
 def save_pages(ranking: Ranking, pairs: Sequence[Pair], verdicts: Verdicts, folder: Path) -> None:
-    """They are numbered by rank. Only their owner can read them."""
+    """Write a page for each pair, numbered by rank. Only the files' owner can read them."""
     if folder.exists():
         raise UsageError(f"{folder} exists already.")
     pages = {

@@ -31,7 +31,9 @@ def count_term(
     """The days are spent in the order of the deadlines. Each run keeps what it needs to know."""
     runs, budgets = _in_order(paths, anew)
     if free_days is None and len(budgets) > 1:
-        raise UsageError("These runs have different budgets. Say which holds with --free-days.")
+        raise UsageError(
+            "These runs have different budgets of free late days. Choose one with --free-days."
+        )
     ledger = Ledger(max(budgets, default=0) if free_days is None else free_days)
     for path in runs:
         with open_gradebook(path, writing=not dry_run) as (book, before):
@@ -69,13 +71,15 @@ def with_term_needs(book: Gradebook, rows: Rows) -> Rows:
 
 @lru_cache(maxsize=32)
 def _earlier_run(path: Path, stamp: Hashable) -> TermRun:
-    """The desk asks on every page, so it is read again only when its stamp has changed."""
+    """Read an earlier run, cached by its stamp because the desk asks on every page."""
     with open_gradebook(path, writing=False) as (book, rows):
         return _term_run(book, rows)
 
 
 def _stamp(run: Path) -> Hashable:
-    """Each of these is replaced whole, under a new inode."""
+    """Return a value that changes with the run's files, since each is rewritten under a
+    new inode.
+    """
     states = [path.stat() for name in (CLASS_FILE, MARKS_FILE) for path in run.glob(name)]
     results = RunFolder(run).result_stamps()
     return *((each.st_ino, each.st_mtime_ns) for each in states), *sorted(results.items())
@@ -88,7 +92,9 @@ def write_term(ledger: Ledger, out: Path) -> None:
 
 
 def _in_order(paths: Sequence[Path], anew: bool) -> tuple[list[Path], set[int]]:
-    """With the budgets that they have been given before."""
+    """Return the runs in deadline order, and the budgets of free days that they were
+    given before.
+    """
     dues, budgets, known = dict[Path, datetime](), set[int](), set[Path]()
     holders = dict[object, Path]()
     for path in paths:

@@ -14,7 +14,7 @@ USUAL_BLOCK = 256
 
 @dataclass(frozen=True, kw_only=True)
 class Questions:
-    """What is None is not asked."""
+    """The questions for the calculator. A field that is None is not asked about."""
 
     gpu: str
     figures: Mapping[str, int] = field(default_factory=dict)

@@ -34,12 +34,12 @@ class Assembler:
         self._run, self._assignment, self._limits = run, assignment, limits
 
     def hand_ins(self, students: Iterable[Student]) -> list[HandIn]:
-        """One for each group."""
+        """Return one hand-in for each group."""
         leads = {each.group[0]: each for each in reversed(list(students)) if each.uploads}
         return [self._hand_in(leads[id]) for id in sorted(leads)]
 
     def shown(self, student: Student, record: Record) -> Mapping[str, bytes]:
-        """The files for their page. Those of `check --out` are read where they lie."""
+        """Return the files for the student's page. After `check --out` they are read in place."""
         if not student.uploads:
             with suppress(HandInError, OSError):
                 path, stems = Path(record.hand_in), self._assignment.stems
@@ -66,7 +66,7 @@ class Assembler:
         )
 
     def files(self, student: Student) -> tuple[Files, Preparation]:
-        """There are none if no upload can be read."""
+        """Return the files to grade. There are none if no upload can be read."""
         files, preparation = Files(), Preparation(version=student.version)
         left_out = {name for mark in student.edits if mark.kind == "keep" for name in mark.items}
         for number, upload in enumerate(student.uploads, 1):
@@ -100,7 +100,11 @@ class Assembler:
         return dict(submission.files)
 
     def _overlaid(self, earlier: Files, later: Files) -> Files:
-        """A later file replaces its namesake, and a full set of programs all earlier ones."""
+        """Merge two uploads.
+
+        A later file replaces one of the same name, and a full set of programs replaces all earlier
+        ones.
+        """
         complete = len(self._programs(later)) >= len(self._assignment.programs)
         if complete and any(map(is_makefile, later)):
             gone = set(filter(is_code, earlier))
@@ -134,7 +138,9 @@ class Assembler:
 
 
 def _placed(later: Files, earlier: Files) -> Files:
-    """Each where its one namesake lies, so that the earlier makefile finds it."""
+    """Move each later file to where the earlier file of that name is, so that the
+    makefile finds it.
+    """
 
     def plain(name: str) -> str:
         return "".join(unmarked(name)).lower()

@@ -9,7 +9,7 @@ from grader.classroom.gradebook import Gradebook
 from grader.model.marks import Mark
 from grader.util.errors import UsageError
 
-# Neither decides anything that could be put back.
+# These kinds of mark decide nothing, so there is nothing to undo.
 RECORDS_ONLY = ("regrade", "marker")
 
 
@@ -26,19 +26,22 @@ class Change(NamedTuple):
 
 
 def latest_changes(log: Sequence[Mark]) -> Iterator[Change]:
-    """The last one first."""
+    """Yield the changes, the newest first."""
     positions = range(len(log) - 1, -1, -1)
     for number, own in groupby(positions, lambda at: _number_of(log, at)):
         yield Change(number, [log[at] for at in reversed(list(own))])
 
 
 def undoing(book: Gradebook, number: int, author: str) -> list[Mark]:
-    """The marks that put back what stood before. A later change of the same thing refuses it."""
+    """Return the marks that undo a change.
+
+    Refuse if the same thing has been changed again since.
+    """
     log = book.log.marks
     change = next((each for each in latest_changes(log) if each.number == number), None)
     if not (change and change.can_be_undone):
         raise UsageError("There is no such change to undo.")
-    # Those who have a deduction follow it by themselves.
+    # The marks of students who have a deduction are updated along with it.
     marks = change.marks[:1] if change.marks[0].kind == "deduction" else change.marks
     slots, end = {mark.slot for mark in marks}, number + len(change.marks)
     earlier, later = ([m for m in part if m.slot in slots] for part in (log[:number], log[end:]))
@@ -58,7 +61,7 @@ def undoing(book: Gradebook, number: int, author: str) -> list[Mark]:
 
 
 def require_unchanged(marks: Sequence[Mark], since: Sequence[Mark]) -> None:
-    """So that nobody's change is lost to someone who has not seen it."""
+    """Refuse marks that would overwrite a change that their author has not seen."""
     slots = {mark.slot for mark in marks}
     for other in (each for each in reversed(since) if each.slot in slots):
         if any(_replaces(mark, other) for mark in marks):
@@ -70,7 +73,7 @@ def require_unchanged(marks: Sequence[Mark], since: Sequence[Mark]) -> None:
 
 
 def _not_undone(marks: Sequence[Mark]) -> list[Mark]:
-    """Without the changes that were undone, and without their undoing."""
+    """Return the marks without the changes that were undone, and without the undoing marks."""
     present, cancelled = {mark.change for mark in marks}, set[int | None]()
     for mark in reversed(marks):
         if mark.undoes is not None and mark.undoes in present and mark.change not in cancelled:
@@ -79,7 +82,7 @@ def _not_undone(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def _given_back(book: Gradebook, removal: Change, deduction: Mark, author: str) -> list[Mark]:
-    """A deduction that comes back goes to those who lost it."""
+    """Apply a restored deduction again to the students who had it when it was removed."""
     students = filter(None, (book.students.by_id.get(m.student) for m in removal.marks[1:]))
     return [deductions.applied(book, book.marker(s, author, ""), deduction, True) for s in students]
 

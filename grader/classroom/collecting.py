@@ -69,13 +69,13 @@ def _with_pull(register: Register, pulled: Pulled) -> Register:
 def _copied(
     parcel: Parcel, common: Mapping[str, object], run: Path, limits: HandInLimits
 ) -> Upload | None:
-    """None for an empty folder, which an LMS makes for those who hand in nothing."""
+    """Copy one upload into the run. Return None for the empty folder of a missing student."""
     unpacker, files, refusal = Unpacker(limits), {}, None
     try:
         files = unpacker.collect(parcel.entries())
     except HandInError as error:
         refusal = error.failure
-    except DAMAGE as error:  # of the TA's download or disk, and so nobody's zero
+    except DAMAGE as error:  # the TA's download or disk is at fault, not the student
         where = "read" if isinstance(parcel.files[0][1], OnDisk) else "unpack"
         raise MachineError(f"Cannot {where} the hand-in of {parcel.key}: {error}") from None
     if not (files or refusal or unpacker.notes):
@@ -126,7 +126,9 @@ def _joined(earlier: list[Upload], arrived: list[Upload], sent_anew: set[str]) -
 
 
 def _not_renamed(earlier: list[Upload], arrived: list[Upload]) -> Iterator[Upload]:
-    """A TA may rename a misfiled entry, and a roster may change how a name is read."""
+    """Drop earlier uploads that have arrived again under another name, as after a TA's
+    renaming or a new roster.
+    """
     keys, entries = (
         {folded(new.key) for new in arrived},
         {(new.source, new.origin) for new in arrived},
@@ -158,7 +160,9 @@ def _sent_anew(register: Register, roster: Roster | None) -> set[str]:
 
 
 def _told_apart(new: Upload, uploads: list[Upload], sent_anew: set[str]) -> Upload:
-    """Only its worksheet's time tells a return to an earlier version from an old download."""
+    """Use the worksheet's time to tell a student's return to an earlier version from an
+    old download.
+    """
     if new.layout != "moodle" or not uploads:
         return new
     if uploads[-1].sha256 == new.sha256:
@@ -169,7 +173,10 @@ def _told_apart(new: Upload, uploads: list[Upload], sent_anew: set[str]) -> Uplo
 
 
 def _with(uploads: list[Upload], new: Upload) -> list[Upload]:
-    """A plain batch shows the present, and so replaces what it held before. An LMS's adds."""
+    """Add a new upload.
+
+    A plain folder replaces what it held before, while an LMS's download adds.
+    """
     if new.layout == "plain":
         uploads = [each for each in uploads if each.id == new.id or each.source != new.source]
     for at, old in enumerate(uploads):

@@ -11,7 +11,10 @@ log = logging.getLogger(__name__)
 
 
 def pinned(course: Course, run: Path) -> dict[str, str | None]:
-    """The register's fields. If the file is gone, the way to it is kept for when it is back."""
+    """Return the course's fields for the register.
+
+    A missing file's path is kept, in case it returns.
+    """
     fields: dict[str, str | None] = {
         "course": str(course.path),
         "course_text": course.text,
@@ -28,10 +31,12 @@ def own_course(register: Register, run: Path) -> Course:
 
 
 def reread(course: Course, config: Path | None) -> Course:
-    """The file as it is now, over the defaults that the run began with."""
+    """Read the course file as it is now, over the defaults that the run began with."""
     path = config or course.path
     if not (config or os.path.exists(path)):
-        log.warning("%s is gone, so the run's copy of it counts. --config names another.", path)
+        log.warning(
+            "%s is gone, so the run uses its own copy of it. To use another, give --config.", path
+        )
         return course
     text = read_course_file(path)
     if is_bundled(path) and not config and text != course.text:

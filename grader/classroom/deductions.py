@@ -18,7 +18,7 @@ from grader.util.text import number
 
 WHOLE = "documentation"
 Deductions = Mapping[str, Mark]
-"""By their ids, in the order in which they were first made."""
+"""The deductions by id, in the order in which they were first made."""
 
 
 def rubric_items(settings: AssignmentSettings) -> dict[str, float]:
@@ -31,7 +31,7 @@ def deductions_in(marks: Iterable[Mark]) -> Deductions:
 
 
 def defined(marker: Marker, item: str, points: str, text: str, id: str = "") -> Mark:
-    """A new one, or with an id the next form of an old one."""
+    """Return the mark that defines a new deduction or, given an id, changes an existing one."""
     if not text.strip():
         raise UsageError("Say what the deduction is for. The student will read it.")
     item, amount = marker.points(item, points, most := rubric_items(marker.settings), "rubric item")
@@ -60,7 +60,9 @@ def with_dependants(book: Gradebook, deduction: Mark) -> list[Mark]:
 
 
 def applied(book: Gradebook, marker: Marker, deduction: Mark, is_on: bool) -> Mark:
-    """It builds on the student's mark as it is now, so that two TAs' deductions add up."""
+    """Switch a deduction on or off in the student's current mark, so that two TAs'
+    deductions add up.
+    """
     item, marks = deduction.items[0], marker.student.standing.of_kind("documentation")
     for own in filter(None, (marks.get(item), marks.get(WHOLE))):
         if not own.items and (own.points or 0) < (own.out_of or 0) and _counts(own, marks):
@@ -75,7 +77,7 @@ def applied(book: Gradebook, marker: Marker, deduction: Mark, is_on: bool) -> Ma
 
 
 def completed(marker: Marker) -> list[Mark]:
-    """Full marks for each item without a mark. The others are confirmed for the last upload."""
+    """Give full marks for each unmarked item, and confirm the other marks for the last upload."""
     student, items = marker.student, rubric_items(marker.settings)
     marks = student.standing.of_kind("documentation")
     last = student.uploads[-1].id if student.uploads else None
@@ -105,5 +107,5 @@ def is_marked(student: Student, items: Sequence[str]) -> bool:
 
 
 def _counts(mark: Mark, marks: Mapping[str, Mark]) -> bool:
-    """A mark for the whole has been replaced if items were marked after it."""
+    """Return whether a mark still counts. Later marks for items replace a mark for the whole."""
     return mark.target != WHOLE or [*marks][-1] == WHOLE

@@ -36,7 +36,7 @@ class Gradebook:
     course: Course
 
     def __init__(self, folder: RunFolder, course: Course | None, assignment: str | None) -> None:
-        """Without a course, the run's own counts, wherever the command is given."""
+        """Open the class. If no course is given, the run's own is used, from any working folder."""
         self.folder, self.path = folder, folder.path
         self._load(course, assignment)
 
@@ -53,7 +53,7 @@ class Gradebook:
         return load_assignment(self.register.assignment, self.course.path)
 
     def records(self) -> Iterator[tuple[str, Record]]:
-        """As they were last written, whatever has changed since."""
+        """Yield the results as they were last written, whatever has changed since."""
         return ((id, each) for id in self.students.by_id if (each := self.folder.record(id)))
 
     def current(self, student: Student) -> Record | None:
@@ -71,7 +71,7 @@ class Gradebook:
     def collect(
         self, download: Download, roster: Roster | None, layout: str | None
     ) -> tuple[str, int]:
-        """The layout, and how many uploads are new."""
+        """Copy a download into the run. Return its layout, and how many uploads are new."""
         # A download can bring back a copy that is gone, but it replaces none that has changed.
         present = [each for each in self.register.uploads if integrity.has_copy(self.path, each)]
         integrity.require_uploads(self.path, present)
@@ -97,7 +97,7 @@ class Gradebook:
         self.register = self.register.model_copy(update={"timed": True})
 
     def add_marks(self, marks: Iterable[Mark]) -> Collection[str]:
-        """As one change. Returns whom it may concern."""
+        """Add the marks as one change, and return the students whom it may affect."""
         marks = [mark.model_copy(update={"change": len(self.log.marks)}) for mark in marks]
         self.log = self.log.model_copy(update={"marks": [*self.log.marks, *marks]})
         if not any(mark.kind in ("owner", "ignore") for mark in marks):
@@ -106,12 +106,12 @@ class Gradebook:
         return self.students.by_id
 
     def admit(self, id: str) -> Student:
-        """Someone who is about to get a result without an upload, as with `check --out`."""
+        """Add a student who gets a result without an upload, as with `check --out`."""
         self._find_students(id)
         return self.students.find(id)
 
     def save(self) -> None:
-        """Until then, every change is in memory only."""
+        """Write the class to disk. Until then, every change is in memory only."""
         self.register = self.register.model_copy(update=pinned(self.course, self.path))
         self.folder.restrict(self.folder.access)
         self.folder.write(MARKS_FILE, self.log)
@@ -119,7 +119,7 @@ class Gradebook:
         self._seen, self._saved_marks = self._stored_bytes(), len(self.log.marks)
 
     def catch_up(self) -> bool:
-        """Takes in what other commands have saved meanwhile. False if that is nothing."""
+        """Read what other commands have saved meanwhile, and return whether there was anything."""
         if changed := self._stored_bytes() != self._seen:
             known = self._saved_marks
             self._load(None, None)
@@ -129,7 +129,7 @@ class Gradebook:
         return changed
 
     def forget(self) -> None:
-        """What could not be saved. The next `catch_up` reads everything again."""
+        """Drop changes that could not be saved. The next `catch_up` reads everything again."""
         self._seen = []
 
     def _load(self, course: Course | None, assignment: str | None) -> None:
@@ -150,7 +150,7 @@ class Gradebook:
         self._find_students()
 
     def _stored_bytes(self) -> list[bytes | None]:
-        """Sizes and times could miss a change, since a network file system caches them."""
+        """Read the files whole, since a network file system caches their sizes and times."""
         return [self.folder.content(name) for name in (CLASS_FILE, MARKS_FILE)]
 
     def _take(self, register: Register) -> None:

@@ -36,7 +36,7 @@ def stored_parts(folder: RunFolder) -> tuple[Register | None, MarkLog]:
 def checked_against(
     log: MarkLog, run: Path, records: Iterable[tuple[str, Record]]
 ) -> Iterator[tuple[str, Record]]:
-    """A record repeats its marks, and so gives away a log that is missing or an older copy."""
+    """Yield the records, and refuse a marks log that lacks marks which they contain."""
     logged, lost = {(mark.slot, mark.author, mark.at) for mark in log.marks}, []
     for id, record in records:
         if {
@@ -80,7 +80,7 @@ def require_results(run: Path, lost: Iterable[str]) -> None:
 
 
 def stored_files(folder: Path) -> dict[str, bytes]:
-    """Without what a file manager or an editor leaves behind."""
+    """Read the folder's files, except those that a file manager or an editor leaves behind."""
     names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     own = (name for name in names if not any(map(is_clutter, name.parts)))
     try:
@@ -94,7 +94,7 @@ def _copy_of(upload: Upload) -> Path:
 
 
 def _sheet_shows_marks(run: Path) -> bool:
-    """Those of students without a record leave no other trace."""
+    """Look for marks in grades.csv, the only other trace of them for students without a result."""
     with suppress(OSError, ValueError), open(run / GRADES_FILE, encoding="utf-8-sig") as file:
         unjudged = (row for row in csv.DictReader(file) if row.get("status") != "graded")
         return any(row.get("status") == "excused" or row.get("total") for row in unjudged)

@@ -44,7 +44,7 @@ class Marker:
     inapplicable: Collection[str] = ()
 
     def documentation(self, item: str, text: str, upload: str | None = None) -> Mark:
-        """Of the last upload, unless the number of another is given."""
+        """Return a documentation mark for the last upload, or for the one whose number is given."""
         most = {
             **rubric_shares(self.settings),
             "documentation": self.settings.sections.documentation,
@@ -71,7 +71,10 @@ class Marker:
         return self.mark("comment", text=_tidy(text))
 
     def extension(self, text: str, unit: str = "") -> Mark:
-        """For a length of time, or until a time. `unit` is a length's or a zone, from a title."""
+        """Return an extension by a length of time or until a date.
+
+        `unit` is the unit or time zone in a column's title.
+        """
         self.require_reason("an extension")
         is_length, deadline = unit.lower() in DAYS_IN, self.settings.deadline
         length = LENGTH.fullmatch(text.strip().lower())
@@ -89,7 +92,7 @@ class Marker:
         return self.mark("extension", time=time)
 
     def submitted(self, text: str, upload: str | None, zone: str = "") -> Mark:
-        """Without a number, of the one upload that can be meant."""
+        """Return a mark that sets an upload's time. Without a number, only one upload may fit."""
         time = self._time(text, zone, "submitted")
         standing, deadline = self.student.standing, self.settings.deadline
         decided = {mark.subject for mark in standing.of_kind(*DECISIONS).values()}
@@ -115,7 +118,7 @@ class Marker:
         return self.mark("excused")
 
     def withdrawals(self, name: str) -> list[Mark]:
-        """Of the marks with this target, or of this kind."""
+        """Return marks that withdraw those with this target or of this kind."""
         marks = self.student.marks
         found = [m for m in marks if m.target == name] or [m for m in marks if m.kind == name]
         if not found:
@@ -142,7 +145,9 @@ class Marker:
         )
 
     def require_apart(self, marks: Sequence[Mark]) -> None:
-        """The whole group reads the reason of a shared mark."""
+        """Refuse to give personal and shared marks together, since the whole group
+        would read the reason.
+        """
         personal = [mark.kind for mark in marks if mark.kind in PERSONAL and mark.kind != "comment"]
         shared = any(mark.kind not in PERSONAL for mark in marks)
         if personal and shared and self.reason and len(self.student.group) > 1:

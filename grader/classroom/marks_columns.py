@@ -26,7 +26,7 @@ MAXIMUM = re.compile(r"(?:out of|of|max\.?|/|0 ?-)? ?(\d{1,9}(?:[.,]\d+)?)? ?(?:
 @dataclass(frozen=True)
 class Column:
     name: str
-    """Squashed, and without the brackets."""
+    """The title's letters and digits, without the part in brackets."""
     unit: str
     """What the brackets say."""
 

@@ -32,7 +32,7 @@ Cells = Mapping[str, str]
 def read_marks(
     book: Gradebook, rows: Rows, paths: Sequence[Path], author: str, reason: str
 ) -> tuple[list[Mark], list[Mark]]:
-    """Those that are news, and those that later marks have replaced."""
+    """Return the sheets' new marks, and those of their marks that later ones have replaced."""
     found: dict[object, SheetMark] = {}
     problems: list[str] = []
     for new in (m for path in paths for m in _read(book, rows, path, author, reason, problems)):
@@ -61,7 +61,7 @@ def _read(
     fitness = partial(header_fitness, book.settings)
     sheet = read_sheet(str(path), file_content(path), fitness, "a column called student or id")
     columns = read_columns(sheet, book.settings)
-    # A pipe has no age.
+    # A pipe has no modification time.
     saved = (
         datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.is_file() else datetime.now(UTC)
     )
@@ -86,7 +86,7 @@ def _is_from_split(columns: Sequence[Column]) -> bool:
 
 
 def _student(book: Gradebook, cells: Cells) -> Student:
-    """All that the row says of who is meant must agree."""
+    """Return the student of a row. All the ids and names in the row must agree."""
     if not (ids := _filled(cells, lms.ID_TITLES)):
         raise UsageError("it names no student.")
     student = book.students.find(ids[0])
@@ -112,7 +112,7 @@ def _words(name: str) -> set[str]:
 
 
 def _require_unchanged(row: StudentRow, cells: Cells) -> None:
-    """A copy of grades.csv may be filled in, but what the grader computes there is no mark."""
+    """Refuse an edit to a computed column in a copy of grades.csv, since it would not count."""
     if not (given := [title for title in COMPUTED if squashed(title) in cells]):
         return
     now = {title: {cell} for title, cell in zip(grades.TITLES, grades.cells(row), strict=True)}

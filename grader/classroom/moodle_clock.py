@@ -21,7 +21,9 @@ FURTHEST_EAST = timezone(timedelta(hours=14))
 
 
 def with_readings(sheets: Sequence[Worksheet], deadline: Deadline) -> list[Worksheet]:
-    """Each is read once, so that a deadline that is moved later does not pass for another zone."""
+    """Interpret each sheet's times only once, so that a later change of deadline does
+    not look like another zone.
+    """
     done: list[Worksheet] = []
     for sheet in sheets:
         if sheet.readings is None and deadline.due:
@@ -59,7 +61,7 @@ class _Clock:
         return next((each.zone for each in alike if each.zone), None)
 
     def _likely_zones(self) -> list[ZoneInfo]:
-        """Those that explain the most rows, and the course's own unless another does better."""
+        """Return the zones that explain the most rows, preferring the course's own in a tie."""
 
         def explained(zone: ZoneInfo) -> int:
             return sum(bool(self._fitting(e, zone)) for e in self._entries) + self._shows_due(zone)
@@ -72,7 +74,9 @@ class _Clock:
         return [zone for zone in others if others[zone] == most > at_home] or [self._home]
 
     def _distinct_zones(self) -> list[ZoneInfo]:
-        """One for all that show the same times on the sheet's days, the most usual first."""
+        """Return one zone for each set that shows the same times on the sheet's days,
+        the most usual first.
+        """
         days = sorted({time.replace(hour=12, minute=0) for e in self._entries for time in e.times})
         alike = defaultdict(list)
         for zone in (ZoneInfo(name) for name in sorted(available_timezones()) if "/" in name):
@@ -84,7 +88,10 @@ class _Clock:
         return bool(due and any(abs(_instant(due, zone) - each) <= SLACK for each in self._dues))
 
     def _proves(self, zone: tzinfo) -> bool:
-        """That nobody is late fits any zone that lies far enough east."""
+        """Return whether the sheet proves this zone.
+
+        If nobody is late, any zone far enough east fits.
+        """
         late = (each for each in self._entries if each.late_by and not each.due)
         return self._shows_due(zone) or any(self._fitting(entry, zone) for entry in late)
 

@@ -33,7 +33,9 @@ class Worksheets:
                     self._rows.setdefault(id, []).append((sheet, entry, reading))
 
     def accounts(self, student: str, uploads: Sequence[Upload]) -> dict[str, Account]:
-        """Of the uploads that this student sent. A time that is seen again is old news."""
+        """Return what the worksheets say of each of the student's uploads, ignoring
+        repeated times.
+        """
         found = {upload.id: Account(upload.submitted) for upload in uploads}
         first_seen: dict[object, str] = {u.submitted: u.id for u in uploads if u.submitted}
         for upload, sheet, entry, reading in self._about(student, uploads):
@@ -53,7 +55,10 @@ class Worksheets:
         return found
 
     def own_dues(self, student: str, uploads: Sequence[Upload]) -> dict[str, datetime]:
-        """The latest counts, so that an old sheet does not take an extension back."""
+        """Return each upload's own due date.
+
+        The latest counts, so an old sheet takes no extension back.
+        """
         dues = [(r.due, upload.id) for upload, _, _, r in self._about(student, uploads) if r.due]
         return {id: due for due, id in sorted(dues)}
 

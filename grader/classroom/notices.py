@@ -8,11 +8,13 @@ from grader.classroom.rows import Rows
 from grader.classroom.sheets.values import read_zone
 from grader.store.orders import Order, open_orders
 
-PARTNER_SENT = "missing, though one of their group has handed in, which `resolve --is` can share"
-UNCOLLECTED = "has work on the cluster, which `grader jobs` shows how to collect"
+PARTNER_SENT = (
+    "missing, though one of their group has handed in (share it with `grader resolve --is`)"
+)
+UNCOLLECTED = "has work on the cluster (`grader jobs` shows how to collect it)"
 
 Notices = dict[str, list[str]]
-"""By what is amiss, whom or what it concerns."""
+"""For each problem, the students or files that it concerns."""
 
 
 def notices_of(book: Gradebook, rows: Rows) -> Notices:
@@ -42,7 +44,7 @@ def notices_of(book: Gradebook, rows: Rows) -> Notices:
 
 
 def zone_notices(book: Gradebook, roster: Roster | None) -> list[str]:
-    """If the worksheet's times have proved to be in another zone than the course's."""
+    """Return a notice if the worksheet's times proved to be in another zone than the course's."""
     given, deadline = roster and roster.worksheet, book.settings.deadline
     if not (given and deadline.due) or given.zone:
         return []
@@ -50,12 +52,12 @@ def zone_notices(book: Gradebook, roster: Roster | None) -> list[str]:
     return [
         f"The worksheet's times fit the deadline as times in "
         f"UTC{deadline.due.replace(tzinfo=read_zone(zone)):%z}, and were read so. "
-        "--time-zone names another zone."
+        "If that is wrong, give the right zone with --time-zone."
         for zone in filter(None, zones - {deadline.time_zone})
     ]
 
 
 def concerned_by(book: Gradebook, orders: Iterable[Order]) -> list[str]:
-    """Those whose grade may change when these are collected. An order names one of each group."""
+    """Return the students whose grade these cluster jobs may change, with their whole groups."""
     leads = {id for order in orders for id in order.students}
     return [id for id, each in book.students.by_id.items() if leads & {id, *each.group}]

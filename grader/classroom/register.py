@@ -26,7 +26,7 @@ class Upload(Stored):
     batches: list[int]
     """The downloads that held it, as the run counts them."""
     path: str
-    """Of its copy, within the run folder."""
+    """The path of its copy, within the run folder."""
     sha256: str | None = None
     code: list[str] = []
     """A short hash of each source and makefile."""
@@ -48,7 +48,7 @@ class EntryTimes(Stored):
 
 
 class Worksheet(Stored):
-    """One of Moodle's, as it was given."""
+    """A Moodle grading worksheet, as a TA gave it."""
 
     batch: int = 0
     """The newest download at that time."""
@@ -63,7 +63,7 @@ class Worksheet(Stored):
 
 
 class Term(Stored):
-    """As `grader term` has last worked it out."""
+    """A run's place in its term, as `grader term` last worked it out."""
 
     runs: list[str]
     """All of them in order, as paths from this run, which is `.`."""
@@ -100,7 +100,7 @@ class Register(Stored):
 
 
 class MarkLog(Stored):
-    """It only ever grows."""
+    """Every mark that was ever given. Marks are only appended."""
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     marks: list[Mark] = []

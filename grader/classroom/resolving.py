@@ -76,7 +76,7 @@ class WithoutDownload(NamedTuple):
 
 
 class OnTime:
-    """For every upload whose download has no times. What an LMS calls late stays flagged."""
+    """Counts uploads without a time as on time. What an LMS calls late stays flagged."""
 
 
 Decision = OnFlag | Patch | AcceptFix | Keep | Owners | WithoutUpload | WithoutDownload | OnTime
@@ -128,7 +128,7 @@ def _on_flag(
 
 
 def unpack(book: Gradebook, student: Student, folder: Path) -> int:
-    """The files as they are graded, for a TA to edit."""
+    """Write the files as they are graded, for a TA to edit, and return how many there are."""
     if folder.exists():
         raise UsageError(f"{folder} exists already.")
     files = _files(book, student)
@@ -158,9 +158,11 @@ def _suggested_patch(
     marker = book.marker(book.students.find(student), author, reason or "the suggested fix")
     record = _record(book, marker)
     if not (fix := record.suggested_fix):
-        raise UsageError(f"No fix was found for {marker.student.id}. Write one for --patch.")
+        raise UsageError(
+            f"No fix was found for {marker.student.id}. Write one, and give it to --patch."
+        )
     if deduct is None:
-        # Help must not leave a student with less than they had.
+        # A fix must not leave a student with fewer points than they had.
         gain = (fix.correctness or 0) - (record.sections["correctness"].score or 0)
         deduct = max(0, min(book.course.fixing.deduct, round(gain, 2)))
     return _patch_mark(book, marker, fix.diff, deduct)
@@ -208,7 +210,8 @@ def _owners(book: Gradebook, marker: Marker, names: Sequence[str], instead: bool
     marker.require_reason("giving a hand-in to others")
     if not marker.student.uploads:
         raise UsageError(
-            f"{marker.student.id} has handed in nothing. Name first whose hand-in it is now."
+            f"{marker.student.id} has handed in nothing. First name the student who has "
+            "the hand-in now, and then its real owner with --is."
         )
     ids = [id for name in names for id in _meant(book, name)]
     enrolled = (id for id in marker.student.group if book.students.by_id[id].person.enrolled)
@@ -240,13 +243,16 @@ def _without_upload(marker: Marker, number: str) -> Mark:
 
 
 def _without_download(book: Gradebook, path: Path, author: str, reason: str) -> list[Mark]:
-    """Leaves out the uploads that it brought, the last time that it brought any."""
+    """Leave out the uploads that this download added the last time that it added any."""
     held = [(each, upload) for each in book.students.by_id.values() for upload in each.uploads]
     sources = sorted({upload.source for _, upload in held})
     meant = [each for each in sources if each == one_line(str(path.resolve()))]
     meant = meant or [each for each in sources if each.endswith(f"/{path}")]
     if len(meant) != 1:
-        raise UsageError(f"{path} names no one download of this run. They are: {listed(sources)}.")
+        raise UsageError(
+            f"{path} does not match exactly one download of this run. "
+            f"Its downloads are: {listed(sources)}."
+        )
     brought = {u.id: (each, u) for each, u in held if u.source in meant}
     last = max(upload.batches[0] for _, upload in brought.values())
     return [
@@ -276,7 +282,9 @@ def _diff(book: Gradebook, files: dict[str, bytes], path: Path) -> str:
     lines = set(content.splitlines())
     alike = [n for n, each in files.items() if 2 * len(lines & set(each.splitlines())) > len(lines)]
     if len(alike) != 1:
-        raise PatchError("it is a copy of no one file. To add it, use a folder from --unpack")
+        raise PatchError(
+            "it matches no single file of the hand-in. To add it, use a folder from --unpack"
+        )
     return diff_to(files, {alike[0]: content})
 
 
@@ -296,7 +304,7 @@ def _flag(record: Record, name: str | None) -> Flag:
 
 
 def _forfeits(book: Gradebook, record: Record, flag: Flag) -> list[str]:
-    """What it would have cost as a failure."""
+    """Return what the flagged check would have cost as a failure."""
     if flag.decision and flag.decision.items:
         return flag.decision.items
     if flag.reason == published.REASON:

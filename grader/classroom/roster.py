@@ -33,7 +33,7 @@ class Roster:
 def load_roster(path: Path | None, time_zone: str | None) -> Roster | None:
     roster = read_roster(open_class_sheet(path), time_zone) if path else None
     if time_zone and not (roster and roster.worksheet):
-        raise UsageError("--time-zone is that of a Moodle worksheet, so give one to --roster.")
+        raise UsageError("--time-zone applies only to a Moodle worksheet, so give one to --roster.")
     if time_zone:
         try:
             read_zone(time_zone)
@@ -82,7 +82,10 @@ def read_roster(sheet: Sheet, time_zone: str | None = None) -> Roster:
 
 
 def enrolled(register: Register, roster: Roster, whole_class: bool) -> Register:
-    """A list of the whole class drops those whom it leaves out. Their uploads and marks stay."""
+    """Merge in a roster.
+
+    A list of the whole class unenrols those it omits, but keeps their work.
+    """
     if not roster.people:
         return register
     people = merged(
@@ -93,7 +96,7 @@ def enrolled(register: Register, roster: Roster, whole_class: bool) -> Register:
 
 
 def with_worksheet(register: Register, roster: Roster | None, source: str = "") -> Register:
-    """It tells of the uploads that the run holds now, unless it has told of just those before."""
+    """Attach the roster's worksheet to the run's current uploads, unless it is attached already."""
     if not (new := roster and roster.worksheet):
         return register
     own = [upload for upload in register.uploads if upload.layout == "moodle"]
@@ -113,7 +116,10 @@ def with_worksheet(register: Register, roster: Roster | None, source: str = "") 
 def merged(
     known: Sequence[Person], news: Sequence[Person], whole_class: bool, has_groups: bool = False
 ) -> list[Person]:
-    """A student keeps their first id, although Moodle's changes with each assignment."""
+    """Merge two lists.
+
+    A student keeps their first id, since Moodle's changes with each assignment.
+    """
     return identified(known, news, whole_class, has_groups)[0]
 
 
@@ -126,7 +132,7 @@ def identified(
         each.id: each.model_copy(update={"enrolled": False}) if whole_class else each
         for each in known
     }
-    # Who is listed under their own id is nobody else.
+    # A student who is listed under their own id cannot match anyone else.
     taken = {each for person in news for each in _same_id(directory, person)}
     namesakes, renumbered = Directory(news), not taken
     for person in news:
@@ -174,7 +180,7 @@ def _is_coincidence(one: Person, other: Person) -> bool:
 
 
 def _unrelated(one: Person, other: Person) -> bool:
-    """Whether they have no kind of id in common that could tell namesakes apart."""
+    """Return whether they share no kind of id that could tell two people of one name apart."""
     return not all(any("@" in id for id in (each.id, *each.aliases)) for each in (one, other))
 
 

@@ -114,7 +114,7 @@ def _row_of(student: Student, record: Record | None, settings: AssignmentSetting
 
 
 def with_hardware_needs(rows: Rows) -> Rows:
-    """Ratios differ between processors, so whoever was timed apart from the class stands out."""
+    """Point out students who were timed on other hardware than the class, since ratios differ."""
     timed = [(name, row) for row in rows.values() for name in row.timed_on]
     every = Counter(name for name, _ in timed)
     final = Counter(name for name, row in timed if row.sections["performance"].state == "final")

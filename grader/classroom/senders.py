@@ -54,7 +54,9 @@ class SenderFinder:
         return upload.layout == "moodle" and " " not in word and (shared or word == "Participant")
 
     def _is_another(self, upload: Upload, person: Person) -> bool:
-        """A number may be another system's, or a team's, so the name has a say."""
+        """Return whether the name shows another person, since a number may be another
+        system's or a team's.
+        """
         if not upload.name or self.is_blind(upload) or bears_name_of(upload, person):
             return False
         if upload.layout != "moodle":

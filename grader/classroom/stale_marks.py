@@ -31,7 +31,10 @@ class SheetMark:
         )
 
     def is_known(self, student: Student) -> bool:
-        """A new reason for the same points is news."""
+        """Return whether the run already has this mark.
+
+        A new reason for the same points makes it new.
+        """
         said = self.mark.reason, self.mark.out_of
         earlier = _alike(self.mark, student.history, self.names_its_upload)
         return any((each.reason, each.out_of) == said for each in earlier)
@@ -52,6 +55,6 @@ def displaced_by(mark: Mark, student: Student) -> list[Mark]:
 
 
 def _alike(mark: Mark, others: Sequence[Mark], same_upload: bool) -> list[Mark]:
-    """Whoever gave them, since any TA may import an old sheet."""
+    """Find matching marks by any author, since any TA may import an old sheet."""
     found = (each for each in others if value_of(each) == value_of(mark) and not each.withdrawn)
     return [each for each in found if each.subject == mark.subject or not same_upload]

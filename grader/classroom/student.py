@@ -30,11 +30,11 @@ class Student:
     own_dues: dict[str, datetime] = field(default_factory=dict)
     """For each upload, any due date that the LMS has given this student alone."""
     marks: list[Mark] = field(default_factory=list)
-    """Those in force, with the ones that the group shares."""
+    """The marks in force, including those that the group shares."""
     history: list[Mark] = field(default_factory=list)
-    """Also those that have been replaced or withdrawn."""
+    """All marks, including those that have been replaced or withdrawn."""
     group: list[str] = field(default_factory=list)
-    """All who have just these uploads, this student too."""
+    """All students who have exactly these uploads, including this one."""
     matched_by_name: bool = False
     could_be: Sequence[str] = ()
     """For a hand-in that fits several groups, their names."""
@@ -54,7 +54,7 @@ class Student:
 
     @property
     def version(self) -> str:
-        """It changes with what is to be graded."""
+        """Return a value that changes whenever the files to be graded change."""
         parts = [u.id for u in self.uploads], [(m.target, m.text, m.items) for m in self.edits]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12] if self.uploads else ""
 
@@ -82,7 +82,7 @@ class Student:
         return Standing(self.person.name, self.marks, arrivals, list(self._flags()), self.free_days)
 
     def is_graded_by(self, record: Record | None) -> bool:
-        """Whether it is of their present uploads and edits."""
+        """Return whether the record is for the student's current uploads and edits."""
         return record is not None and record.preparation.version == self.version
 
     def scored(self, findings: Findings, course: Course) -> Record:

@@ -15,7 +15,7 @@ from grader.model.people import Directory, Person, folded
 from grader.util.errors import UsageError
 from grader.util.text import listed
 
-# Those whose id for a student is the same in every assignment.
+# These LMSs give a student the same id in every assignment.
 STEADY_IDS = ("canvas", "blackboard", "sakai")
 
 
@@ -50,11 +50,11 @@ class Students:
         self.with_uploads = {id for id, each in self.by_id.items() if each.uploads}
 
     def leads(self) -> list[Student]:
-        """The first of each group, and all who are alone."""
+        """Return the first member of each group, and each student who works alone."""
         return [each for id, each in self.by_id.items() if id == each.group[0]]
 
     def owners(self, key: str) -> list[str]:
-        """Of the uploads that an LMS filed under this number, login or name."""
+        """Return the owners of the uploads that an LMS filed under this number, login or name."""
         return self._owners.get(folded(key), [])
 
     def members(self, group: str) -> list[str]:
@@ -70,7 +70,10 @@ class Students:
         return [each for each in self._directory.by_name(name) if each in self.by_id]
 
     def find(self, text: str, even_gone: bool = False) -> Student:
-        """By any id, or by name. Someone is gone who is on no roster, and has no upload left."""
+        """Find a student by any id or by name.
+
+        `even_gone` includes those with no roster entry or upload.
+        """
         if even_gone and text in self._all:
             return self._all[text]
         found = self.matching(text) or self.named(text)
@@ -81,7 +84,9 @@ class Students:
         return self.by_id[found[0]]
 
     def _hand_out(self, uploads: list[Upload]) -> None:
-        """Those of one download. Names come last, when it is known whom the ids have claimed."""
+        """Assign one download's uploads: by id first, and then by name among the
+        students who are left.
+        """
         found = [(upload, self._senders(upload)) for upload in uploads]
         for upload, senders in sorted(found, key=lambda each: not each[1].ids):
             key = folded(upload.key)
@@ -111,7 +116,9 @@ class Students:
         return self._finder.find(upload)
 
     def _stranger(self, upload: Upload, senders: Senders) -> str:
-        """For an upload whose id fits nobody: the one student of that name, or else a new one."""
+        """Assign an upload whose id matches nobody to the one student of that name, or
+        to a new one.
+        """
         if not senders.is_team and (id := self._by_name(upload)):
             return id
         # Its number may be somebody's id, and yet not theirs.
@@ -124,7 +131,7 @@ class Students:
         return id
 
     def _by_name(self, upload: Upload) -> str | None:
-        """Never where two ids show that there are two people."""
+        """Match an upload by name, unless two ids show that they are different people."""
         found = self._directory.by_name(upload.name or upload.key)
         if len(found) != 1:
             return None
@@ -179,7 +186,10 @@ class Students:
             student.group.append(id)
 
     def attach(self, marks: Iterable[Mark]) -> set[str]:
-        """Returns whose they are. A mark that moves an upload needs a new `Students` instead."""
+        """Attach marks and return their students.
+
+        A mark that moves an upload needs a new `Students`.
+        """
         concerned = set[str]()
         for mark in (each for each in marks if each.student):
             named = whose = self._directory.by_id(mark.student) or self.owners(mark.student)

@@ -29,12 +29,15 @@ class Ledger:
     """For each run, what it calls each student of the term."""
     spent: Counter[str] = field(default_factory=Counter)
     in_doubt: set[str] = field(default_factory=set)
-    """Those with a hand-in whose time is unknown, which may yet take days."""
+    """The students with a hand-in of unknown time, which may still use up free days."""
     is_in_force: bool = True
     """The runs themselves have these figures."""
 
     def enter(self, run: TermRun) -> tuple[dict[str, int], set[str]]:
-        """What each of its students had spent before it, and for whom that is in doubt."""
+        """Add a run.
+
+        Return the free days that each student spent before it, and for whom that is unsure.
+        """
         self.people, in_term = identified(self.people, run.people, whole_class=False)
         before = {own: self.spent[id] for own, id in in_term.items() if self.spent[id]}
         in_doubt = {own for own, id in in_term.items() if id in self.in_doubt}

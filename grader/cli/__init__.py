@@ -38,7 +38,11 @@ def main() -> None:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name in STAFF_LIBRARIES:
             remedy = pip_install(*STAFF_LIBRARIES)
-            print(f"grader: a kit lacks the libraries for this. Run: {remedy}", file=sys.stderr)
+            print(
+                f"grader: this command needs libraries that the students' kit leaves out. "
+                f"Install them with: {remedy}",
+                file=sys.stderr,
+            )
             sys.exit(GraderError.exit_status)
         traceback.print_exc()
         print(

@@ -74,7 +74,10 @@ def push(
         problems = carry_out(planned, progress)
     runs.say(*pushed_lines(len(planned.posts), problems))
     if problems:
-        raise UsageError(f"Canvas lacks the grade or page of {counted(len(problems), 'student')}.")
+        raise UsageError(
+            f"Canvas lacks the grade or page of {counted(len(problems), 'student')}. "
+            "Fix the causes above, and push again."
+        )
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def check(
     if plot:
         _require_sweep(plan, plot, {"--no-perf": no_perf, "--check": just, "--watch": watch})
     if out and (just or watch):
-        raise UsageError("--out keeps a whole record, so leave out --check and --watch.")
+        raise UsageError("--out saves the result of all checks, so leave out --check and --watch.")
     if watch:
         from grader.cli.rerunning import check_at_every_save
 
@@ -123,7 +123,9 @@ def _require_sweep(plan: "Plan", plot: Path, untimed: dict[str, object]) -> None
     if flag := next((name for name, given in untimed.items() if given), None):
         raise UsageError(f"--plot draws measured times, so leave out {flag}.")
     if not (plan.settings.scaling and plan.settings.scaling.enabled):
-        raise UsageError(f"{plan.name} has no sweep over threads or ranks to plot.")
+        raise UsageError(
+            f"{plan.name} has no sweep over threads or ranks to plot. Leave out --plot."
+        )
 
 
 def _draw(record: "Record", plot: Path) -> None:

@@ -99,7 +99,12 @@ def export(
 
     fills = kind in (Format.CANVAS, Format.MOODLE, Format.SAKAI, Format.BRIGHTSPACE)
     if fills != bool(sheet) or (not fills and (column or out_of or zero_missing or replace)):
-        problem = "needs the LMS's own sheet, as --sheet" if fills else "fills in no sheet"
+        problem = (
+            "needs the LMS's own sheet. Download it, and give it to --sheet"
+            if fills
+            else "fills in no sheet, so leave out --sheet, --column, --out-of, --zero-missing "
+            "and --replace"
+        )
         raise UsageError(f"--format {kind.value} {problem}.")
     if not (out or dry_run):
         raise UsageError("Say where to write with --out, or give --dry-run.")

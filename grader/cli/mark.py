@@ -101,7 +101,7 @@ def mark(
     for id, row in marked.outcome.after.items():
         if row.status == "ungraded" and (id not in before or before[id].status != row.status):
             again = shlex.join(["grader", "regrade", str(run), "--only", id])
-            runs.say(f"Grade it as it is now: {again}")
+            runs.say(f"The hand-in has changed. Grade it again with: {again}")
 
 
 def split(
@@ -120,7 +120,7 @@ def split(
     if sheets:
         runs.say(f"Record a filled sheet with: grader mark {run} --from FILE")
     else:
-        runs.say("Nothing is left to share out. What is unmarked is in the earlier sheets.")
+        runs.say("Nothing is left to share out. Every unmarked hand-in is in an earlier sheet.")
 
 
 def _pair(text: str) -> tuple[str, str]:

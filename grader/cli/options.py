@@ -133,6 +133,8 @@ def _warn_of_weak_sandbox(plan: "Plan") -> None:
 
 
 def require_suffix(output: Path | None, suffix: str) -> None:
-    """Before the work, and so that a slip cannot replace a source file."""
+    """Refuse a wrong suffix before any work is done, so that a typo cannot replace a
+    source file.
+    """
     if output and (output.suffix.lower() != suffix or output.is_dir()):
         raise UsageError(f"{output} cannot be written. Name a file that ends in {suffix}.")

@@ -29,7 +29,7 @@ class BatchProgress:
         if finished or checked:
             untimed = f", and {checked} left to time" if checked else ""
             kept = f"Unchanged since the last run: {counted(finished, 'result')}{untimed}."
-            err.print(f"{kept} --again grades them anew.", soft_wrap=True)
+            err.print(f"{kept} Add --again to grade them again.", soft_wrap=True)
 
     def expect(self, stage: str, count: int) -> None:
         if task := self._task(stage):

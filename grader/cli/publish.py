@@ -64,7 +64,7 @@ def new(
     options.out.print(*start_assignment(name, platform.value, config), sep="\n", soft_wrap=True)
     options.out.print(
         "Edit assignment.py and the solutions. Then run `grader doctor` and `grader verify`.\n"
-        "`grader calibrate` proposes a benchmark, without which speed is pending.",
+        "Speed is not marked until you add a benchmark. `grader calibrate` proposes one.",
         soft_wrap=True,
     )
 
@@ -100,7 +100,9 @@ def kit(
             if files:
                 options.out.print(f"{verb} of {name}: {', '.join(files)}", soft_wrap=True)
     if not url:
-        options.out.print("Without --url, its workflows need the Actions variable GRADER_KIT.")
+        options.out.print(
+            "You gave no --url, so set the GitHub Actions variable GRADER_KIT to the kit's URL."
+        )
 
 
 def gradescope(

@@ -50,7 +50,7 @@ def _folders(config: pytest.Config) -> Iterator[Path]:
 
 
 def _sources(folder: Path) -> dict[str, bytes]:
-    """Its own, and those in src/. A folder that merely holds hand-ins is not one."""
+    """Read the sources in the folder and its src/. A folder of hand-ins is not itself one."""
     sources = {}
     for path in [*folder.glob("*"), *folder.glob("src/*")]:
         if (

@@ -25,7 +25,10 @@ State = dict[Path, tuple[int, int]]
 
 
 def check_at_every_save(path: Path, suffixes: Sequence[str]) -> NoReturn:
-    """A save ends the run in progress, whose verdict would be stale."""
+    """Check the code after each save.
+
+    A save ends the run in progress, whose verdict would be stale.
+    """
     arguments = [each for each in sys.argv[2:] if each != "--watch"]
     # -P, since a student's random.py in this folder must not stand in for Python's.
     command = [sys.executable, "-P", "-m", "grader.cli.standby", "check", "--no-perf", *arguments]
@@ -59,7 +62,7 @@ def _end(run: subprocess.Popen[str]) -> None:
 
 
 def _state_after_a_pause(path: Path, suffixes: Sequence[str]) -> State:
-    """A large folder is looked at less often."""
+    """Read the files' state and then pause, for longer if the folder is large."""
     started = time.monotonic()
     state = _state(path, suffixes)
     time.sleep(max(POLL_SECONDS, PAUSE_OVER_LOOK * (time.monotonic() - started)))
@@ -67,7 +70,7 @@ def _state_after_a_pause(path: Path, suffixes: Sequence[str]) -> State:
 
 
 def _settled_state(path: Path, suffixes: Sequence[str]) -> State:
-    """An editor may save in several steps."""
+    """Wait until the files stop changing, since an editor may save in several steps."""
     before = None
     while (now := _state(path, suffixes)) != before:
         before = now
@@ -76,7 +79,7 @@ def _settled_state(path: Path, suffixes: Sequence[str]) -> State:
 
 
 def _state(path: Path, suffixes: Sequence[str]) -> State:
-    """Of the code alone, so that the grader's own output starts no run."""
+    """Return the time and size of each code file. The grader's own output must start no check."""
     state = {}
     with suppress(OSError):  # a file that is being replaced; the next look finds it
         code = [path]

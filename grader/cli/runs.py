@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from grader.actions.runs.executing import Execution
     from grader.actions.runs.updating import Outcome
 
-STILL_QUEUED = "The same command collects the results, and without --detach waits for them."
+STILL_QUEUED = (
+    "Run the same command again to collect the results. Without --detach, it waits for them."
+)
 
 
 class ExecutorName(StrEnum):
@@ -111,7 +113,7 @@ def execution(
 
 
 def _this_command() -> str:
-    """Without the seed, which is secret, and which the run has kept."""
+    """Return the command line to repeat, without the secret seed, which the run has stored."""
     words = sys.argv[1:]
     kept = (
         word
@@ -143,8 +145,9 @@ def show_queue(outcome: "Outcome") -> None:
     say(*queue_lines(outcome.after.values(), outcome.notices))
     if any(row.days_late is None for row in outcome.after.values()):
         say(
-            "Give unknown times with `grader mark --submitted` or a sheet. If a download has no "
-            "times and nobody was late, `grader resolve RUN --on-time --reason ...` says so."
+            "Some hand-in times are unknown. Give them with `grader mark --submitted` or a sheet. "
+            "If a download has no "
+            "times and nobody was late, run `grader resolve RUN --on-time --reason ...`."
         )
 
 
@@ -153,5 +156,5 @@ def raise_faults(faults: Mapping[str, str]) -> None:
         cause = next(iter(faults.values())).strip().splitlines()[-1]
         raise MachineError(
             f"The grader failed on {listed(sorted(faults))}: {cause}\n"
-            "Earlier results stand, and other marks are pending. The same command tries again."
+            "Earlier results stand, and other marks are pending. Run the same command to try again."
         )

@@ -57,5 +57,5 @@ def similar(
         save_pages(ranking, shown, verdicts, pages)
         runs.warn(
             f"{pages} has {counted(len(shown), 'page')}, by rank. The ids, addresses and known "
-            "names are blacked out. Read the comments for others before you pass one on."
+            "names are blacked out. Before you pass a page on, check its comments for other names."
         )

@@ -52,5 +52,6 @@ def term(
         write_term(ledger, out)
     if ledger.spent.total() and not dry_run:
         runs.say(
-            "The runs now count these days. Export or push any that you have sent before again."
+            "The runs now count these days. If you have already sent a run's grades to the LMS, "
+            "export or push them again."
         )

@@ -10,7 +10,10 @@ ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,64}\.[a-z][\w.-]{1,64}"
 
 
 def without_names_of(people: Iterable[Person]) -> Callable[[str], str]:
-    """A name of two letters is taken only as it is written, since code has such words too."""
+    """Return a function that hides these people's names.
+
+    Two-letter names must match exactly, since code has such words too.
+    """
     words = set[str]()
     for person in people:
         parts = re.findall(r"[^\W_]{2,}", person.name)

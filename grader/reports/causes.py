@@ -13,7 +13,7 @@ COMPILER_ERROR = re.compile(r"error: (.+)")
 @dataclass(frozen=True)
 class Cause:
     checks: list[CheckResult]
-    """Those that fail for it. The first says the most about it."""
+    """The checks that fail for this cause. The first says the most about it."""
     cost: float
     """With the checks and the timing that it holds up."""
     fix: list[Place]
@@ -30,7 +30,7 @@ class Cause:
 
 
 class Bug(NamedTuple):
-    """A cause in a few words, to hold it against other students'."""
+    """A cause in a few words, to compare it with other students' causes."""
 
     sign: tuple[str, ...]
     """Equal for the same bug."""
@@ -61,7 +61,10 @@ def bugs_of(record: Record) -> list[Bug]:
 
 
 def causes(record: Record) -> list[Cause]:
-    """Rival files count too: a TA can choose between them, but until then nothing is checked."""
+    """Group the failures by cause.
+
+    Rival files count too: a TA can choose between them, but until then nothing is checked.
+    """
     groups: list[tuple[set[Hashable], list[CheckResult]]] = []
     for check in (each for each in record.checks if each.status == "failed" or each.rivals):
         signs = set(_signs(record, check))

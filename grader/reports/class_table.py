@@ -22,7 +22,9 @@ def batch_table(assignment: str, rows: Sequence[StudentRow]) -> Table:
         late = f"{counted(row.days_late, 'day')} late" if row.days_late else ""
         findings = "; ".join(filter(None, (late, findings)))
         table.add_row(Text(row.student), *(cells or [Text(), Text()]), row.ratios, Text(findings))
-    legend = ["ratio: the time taken, over the reference's"] * any(row.ratios for row in rows)
+    legend = ["ratio: the hand-in's time divided by the reference's"] * any(
+        row.ratios for row in rows
+    )
     states = {score.state for row in rows for score in row.sections.values()}
     table.caption = "   ".join(legend + ["* provisional"] * ("provisional" in states))
     return table
@@ -31,7 +33,7 @@ def batch_table(assignment: str, rows: Sequence[StudentRow]) -> Table:
 def changes_table(
     before: Mapping[str, StudentRow], after: Mapping[str, StudentRow]
 ) -> Table | None:
-    """Of those who had a row before."""
+    """Return a table of the changed grades of students who already had a row."""
     table = _table("before -> after", *SECTIONS, "total")
     for student in sorted(before):
         old, new = _figures(before[student]), _figures(after.get(student))

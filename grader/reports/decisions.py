@@ -9,7 +9,7 @@ from grader.util.text import listed, number
 
 
 def decisions(record: Record) -> Iterator[tuple[str, str]]:
-    """Each with a label."""
+    """Yield a label and a text for each decision that affects the grade."""
     scores: dict[str, Score] = {
         **record.check_points,
         **record.benchmark_points,
@@ -52,7 +52,7 @@ def late_days_in_words(days: LateDays) -> str:
 
 
 def mark_in_words(mark: Mark) -> str:
-    """For the staff, who see whose it is and who made it."""
+    """Describe a mark for the staff, who already see whose it is and who gave it."""
     points, what = number(mark.points or 0), f"{mark.kind} {mark.target}".strip()
     words = {
         "documentation": f"{mark.target} {points} / {number(mark.out_of or 0)}",

@@ -26,7 +26,9 @@ AFTER_PAGES = NEXT_STEPS | {
 }
 SAKAI_NEEDS_A_ZIP = "Sakai takes this sheet only inside a zip, which --out NAME.zip makes."
 NEWS = "with a time or an extension in this sheet that `grader grade` has not been given"
-NOT_IN_HISTORY = "A later export will take these grades for a TA's, and need --replace."
+NOT_IN_HISTORY = (
+    "A later export will assume that a TA entered these grades, and will need --replace."
+)
 STALE = (
     "This sheet lacks grades of the last export. If you have uploaded those, fetch a fresh sheet: "
     "this one cannot show what was entered by hand since."
@@ -36,13 +38,13 @@ STALE = (
 @dataclass
 class Exported:
     unsettled: Sequence[StudentRow] = ()
-    """Those whose grades are not final, and went out as they stand."""
+    """The students whose grades were exported although they are not final."""
     notices: Notices = field(default_factory=dict)
     filled: Filled | None = None
     remarks: Notices = field(default_factory=dict)
-    """About this export, where `notices` are about the class."""
+    """Remarks about this export. `notices` are about the class."""
     written: dict[str, int] = field(default_factory=dict)
-    """How many of what: grade, page, row or submission."""
+    """How many items were exported, and their kind: grade, page, row or submission."""
     next_step: str = ""
     warning: str = ""
 
@@ -81,7 +83,7 @@ def _changes(filled: Filled) -> Iterator[str]:
 
 
 def _named(concerned: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    """In full, since no other place lists them."""
+    """List every student in full, since no other place lists them."""
     return (f"{title}: {', '.join(ids)}" for title, ids in concerned.items() if ids)
 
 

@@ -20,7 +20,7 @@ ERROR_PLACES = (
 
 
 def step_summary(record: Record) -> str:
-    """Whatever a student wrote stays inside the fence."""
+    """Return the summary in Markdown. Whatever a student wrote stays inside a code fence."""
     rows = [
         f"| {name} | {'' if each.score is None else number(each.score)} | {number(each.max)} "
         f"| {each.state} |"
@@ -63,7 +63,10 @@ def _lines_of(check: CheckResult) -> list[tuple[str, int]]:
 
 
 def _in_workspace(name: str, hand_in: Path, workspace: Path) -> str | None:
-    """The build saw the file without its wrapping folders, or from a makefile's own."""
+    """Find a file's path in the repository.
+
+    The build saw the file without its wrapping folders, or from a makefile's own.
+    """
     parts = tuple(part for part in Path(name).parts if part != "..")
     candidates = hand_in.rglob("*") if hand_in.is_dir() else [hand_in]
     found = [path for path in candidates if parts and path.parts[-len(parts) :] == parts]

@@ -52,7 +52,7 @@ def performance_lines(record: Record) -> Iterator[Text]:
 
 
 def _diagnosis_lines(record: Record) -> Iterator[Text]:
-    """The costliest cause. The page has the others."""
+    """Describe the costliest cause of slowness. The student's page has the others."""
     first = next((each for each in record.diagnosis if each.share >= WORTH_SHOWING), None)
     for profile in record.profiles:
         subject = "" if profile.program == "main" else f"{profile.program}: "
@@ -110,7 +110,9 @@ def _benchmark_lines(benchmark: BenchmarkResult, points: BenchmarkScore | None) 
         )
     if points.full_marks and points.no_marks:
         yield from field(
-            "marks", f"all up to {number(points.full_marks)}x, none from {number(points.no_marks)}x"
+            "marks",
+            f"full marks up to {number(points.full_marks)}x the reference's time, "
+            f"none at {number(points.no_marks)}x or more",
         )
 
 
@@ -124,7 +126,9 @@ def _run_lines(benchmark: BenchmarkResult, is_advice: bool) -> Iterator[Text]:
     # The handout's sizes are too small for the memory to matter.
     if is_advice and benchmark.bandwidth_share is not None:
         share = f"{benchmark.bandwidth_share:.2%} of the GPU's peak bandwidth"
-        yield from field("memory", f"one read of the array in the computation's time is {share}")
+        yield from field(
+            "memory", f"reading the array once in the time of the computation uses {share}"
+        )
     yield from field("note", benchmark.remark)
 
 
@@ -147,7 +151,7 @@ def _scaling_lines(scaling: Scaling) -> Iterator[Text]:
             row += [f"{point.bandwidth_share:.0%}"] if point.bandwidth_share else []
         yield from _table(titles, rows)
     if scaling.cut_short:
-        yield headline("advice", "the sweep was cut short", "")
+        yield headline("advice", "the scaling measurements were cut short", "")
     for problem in scaling.cut_short:
         yield from field("problem", problem)
 

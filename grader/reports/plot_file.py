@@ -12,7 +12,7 @@ SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check_plot_path(path: Path) -> None:
-    """To be called before the work that the plot shows."""
+    """Refuse a path that cannot take a plot. Call this before the work that the plot shows."""
     if path.suffix.lower() not in SUFFIXES:
         raise UsageError(f"The plot's name must end in {', '.join(SUFFIXES)}, unlike {path}.")
     if not path.parent.is_dir():

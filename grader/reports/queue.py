@@ -16,7 +16,7 @@ class Heading(NamedTuple):
 class Concern(NamedTuple):
     title: str
     students: list[tuple[str, str]]
-    """Each with the detail that is their own."""
+    """Each student's id, with the detail that applies to them."""
 
 
 HEADINGS = (
@@ -31,7 +31,7 @@ HEADINGS = (
     Heading("recheck", "Worth a second look", ""),
     Heading("fix", "Suggested fixes", "grader resolve RUN STUDENT --accept-fix"),
     Heading("repair", "Repaired builds", ""),
-    Heading("race", "Races seen without a GPU", "the same grader grade, on a machine with a GPU"),
+    Heading("race", "Races seen without a GPU", "repeat grader grade on a machine with a GPU"),
     Heading("noise", "Provisional timing", "grader regrade RUN --check performance"),
     Heading("hardware", "Mixed hardware", "grader regrade RUN --check performance --only STUDENT"),
     Heading("pending", "Pending marks", "grader split RUN TA …, then mark RUN --from FILE"),
@@ -50,7 +50,7 @@ def queue(rows: Iterable[StudentRow]) -> dict[Heading, list[Concern]]:
 def queue_text(
     rows: Iterable[StudentRow], notices: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[str, str]]:
-    """Each line's first column, and its rest."""
+    """Yield each line as its first column and the rest."""
     for heading, tasks in queue(rows).items():
         for task in tasks:
             details = {detail for _, detail in task.students}

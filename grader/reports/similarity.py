@@ -49,6 +49,9 @@ def left_out_lines(ranking: Ranking) -> Iterator[str]:
     if ranking.without_code:
         yield f"No code could be read from: {listed(ranking.without_code, 20)}."
     if same := ranking.same_in_most():
-        yield f"So many have the same program that it counts for nothing: {listed(same, 20)}."
+        yield (
+            f"So many hand-ins have the same program that it is no sign of copying: "
+            f"{listed(same, 20)}."
+        )
     if large := [f"{who}: {listed(names)}" for who, names in ranking.too_large.items() if names]:
         yield f"These files are too large to compare. {'; '.join(large[:20])}."

@@ -54,7 +54,7 @@ def _feedback_lines(record: Record) -> Iterator[Text]:
         if first.rivals:
             yield from field("hint", "Keep just one of them, or name it: `grader check FILE`.")
         if first.kind:
-            yield from field("check", f"`grader check --check {first.id}` runs just this")
+            yield from field("check", f"`grader check --check {first.id}` runs just this check")
         yield Text("\nEvery check", style="bold")
     yield from hand_in_lines(record)
     for why, group in groupby(

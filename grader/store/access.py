@@ -19,7 +19,9 @@ class Access:
 
     @classmethod
     def of(cls, run: Path) -> Self:
-        """The seed is a run's best-kept secret, so whoever may read it may read the rest."""
+        """Take the access from the file that holds the seed, since its readers may read
+        everything else.
+        """
         with suppress(OSError):
             status = (run / RUN_FILE).stat()
             if status.st_mode & stat.S_IRGRP:
@@ -27,7 +29,10 @@ class Access:
         return cls()
 
     def apply(self, path: Path) -> None:
-        """Another user's file cannot be changed, and some file systems have no modes."""
+        """Set the access where possible.
+
+        Another user may own the file, or the file system has no modes.
+        """
         with suppress(OSError):
             if not self.fits(path):
                 with suppress(OSError):

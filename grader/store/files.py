@@ -39,7 +39,10 @@ def write_atomically(
 
 
 def write_folder(path: Path, files: Mapping[str, bytes], access: Access) -> None:
-    """Whole or not at all. Its name stands for its content, so one that has any is left alone."""
+    """Write a folder whole or not at all.
+
+    It is named by its content, so a filled one is left alone.
+    """
     if any(path.glob("*")):
         return
     draft = _draft_beside(path)
@@ -61,7 +64,7 @@ def make_folder(path: Path, access: Access | None) -> None:
 
 
 def remove_drafts(folder: Path, but_in: Path) -> None:
-    """Those that a killed writer has left."""
+    """Remove the temporary files that a killed writer has left."""
     with writing_to(folder):
         for draft in set(folder.rglob(DRAFTS)) - set(but_in.rglob(DRAFTS)):
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()

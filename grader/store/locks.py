@@ -30,14 +30,14 @@ def sole_grader(run: Path) -> Iterator[None]:
 
 @contextmanager
 def locked_for_writing(run: Path) -> Iterator[bool]:
-    """False if the file system has no locks."""
+    """Hold the run's lock for writing. Yield False if the file system has no locks."""
     with _held(run, RUN_LOCK, LockWait(BUSY.format(run))) as is_held:
         yield is_held
 
 
 @contextmanager
 def locked_for_reading(run: Path) -> Iterator[None]:
-    """It needs no right to write."""
+    """Hold the run's lock for reading, which needs no permission to write."""
     with ExitStack() as stack:
         with suppress(OSError):
             lock = stack.enter_context(open(run / RUN_LOCK, "rb"))
@@ -80,4 +80,6 @@ def _acquired(run: Path, lock: int, wait: LockWait, shared: bool = False) -> boo
 
 @cache
 def _warn_once(run: Path) -> None:
-    logging.getLogger(__name__).warning("%s cannot be locked. Start no second grader on it.", run)
+    logging.getLogger(__name__).warning(
+        "%s cannot be locked. Do not run two grader commands on it at once.", run
+    )

@@ -13,7 +13,7 @@ from grader.util.errors import MachineError
 
 class Order(Stored):
     command: str
-    """For a shell. It collects the work."""
+    """The shell command that collects the results."""
     again: bool
     just: list[str]
     tasks: list[str] = []

@@ -53,7 +53,10 @@ class RunFolder:
         return Access.of(self.path)
 
     def restrict(self, access: Access, anew: bool = False) -> None:
-        """Unless `anew`, it trusts a subfolder that is right, and spares a folder of other uses."""
+        """Set who may open the run.
+
+        Unless `anew`, skip subfolders that are already right, and a folder that has other uses.
+        """
         entries = set(self.path.iterdir())
         own = {each for each in entries if each.name in OWN_NAMES}
         if anew or own == entries:
@@ -105,14 +108,17 @@ class RunFolder:
         write_atomically(self.path / name, stored.model_dump_json(indent=2), access=self.access)
 
     def write_text(self, name: str, text: str) -> None:
-        """For what is derived, and so need not outlast a power cut."""
+        """Write a derived file, which need not survive a power cut."""
         write_atomically(self.path / name, text, durable=False, access=self.access)
 
     def graded(self) -> set[str]:
         return {path.stem for path in self.path.glob("results/[!.]*.json")}
 
     def result_stamps(self) -> dict[str, object]:
-        """By student. A result is written whole under a new inode, so its stamp changes with it."""
+        """Return a stamp for each student's result.
+
+        It changes because a result is rewritten under a new inode.
+        """
         stamps: dict[str, object] = {}
         with suppress(FileNotFoundError), os.scandir(self.path / "results") as entries:
             for entry in (each for each in entries if fnmatchcase(each.name, "[!.]*.json")):
@@ -123,7 +129,9 @@ class RunFolder:
         return self.read(_result(student), Record, " Remove it to grade that student again.")
 
     def records(self, without: Collection[str] = ()) -> Iterator[tuple[str, Record]]:
-        """By student, one at a time, since a large class's would fill the memory."""
+        """Yield each student's record in turn, since a large class's records would fill
+        the memory.
+        """
         ids = sorted(self.graded().difference(without))
         return ((id, record) for id in ids if (record := self.record(id)))
 
@@ -131,7 +139,7 @@ class RunFolder:
         return all(self.path.joinpath(name).exists() for name in pages_of(student))
 
     def lacks_its_result(self, student: str) -> bool:
-        """Pages come after their result and go before it, so alone they show that it was lost."""
+        """Detect a lost result: a page is written after its result and removed before it."""
         exist = [
             self.path.joinpath(name).exists() for name in (_result(student), *pages_of(student))
         ]
@@ -155,7 +163,7 @@ class RunFolder:
 
 
 def holds_a_run(path: Path) -> bool:
-    """Whole or not."""
+    """Return whether the folder holds a run, even a damaged one."""
     try:
         return any((path / name).exists() for name in (RUN_FILE, CLASS_FILE, MARKS_FILE))
     except PermissionError:

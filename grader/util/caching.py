@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 
 
 def kept_build(inputs: Iterable[bytes], build: Callable[[], bytes]) -> bytes:
-    """What was built from these before, or else a new build. Without a cache it takes longer."""
+    """Return the cached build for these inputs, or else build it now."""
     path = cache_folder() / "built" / hashlib.sha256(b"\0".join(inputs)).hexdigest()[:32]
     with ExitStack() as stack:
         with suppress(OSError):

@@ -7,7 +7,7 @@ _taken: dict[str, str] = {}
 
 
 def take_canvas_token() -> str:
-    """It leaves the environment, and stays known to this process alone."""
+    """Remove the token from the environment and return it, so that only this process knows it."""
     if VARIABLE in os.environ:
         _taken[VARIABLE] = os.environ.pop(VARIABLE).strip()
     return _taken.get(VARIABLE, "")

@@ -31,7 +31,9 @@ def pip_uninstall(*packages: str) -> str:
 
 
 def _pip(verb: str, packages: tuple[str, ...], python: str) -> str:
-    """It names the interpreter, whose environment need not be active and may have no pip."""
+    """Return a pip command that names the interpreter, whose environment may be
+    inactive or lack pip.
+    """
     command = shlex.join([python, "-m", "pip", verb, *packages])
     if Path(python).with_name("pip").exists():
         return command

@@ -23,7 +23,7 @@ class LockWait:
     started: float = field(default_factory=time.monotonic)
 
     def acquire(self, descriptor: int, shared: bool = False) -> bool:
-        """False if it gave up."""
+        """Wait for the lock, and return False if the wait was given up."""
         kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
         while True:
             with suppress(BlockingIOError):

@@ -15,7 +15,7 @@ class Comparison:
         self._kept: tuple[object, Ranking] | None = None
 
     def ranking(self) -> Ranking:
-        """Others can go on marking meanwhile."""
+        """Return the ranking. It is computed without the run's lock, so that marking can go on."""
         with self._lock:
             with self._live.reading() as live:
                 students = live.book.students.by_id.items()

@@ -48,7 +48,9 @@ class Desk:
         return self.live.book.register.assignment
 
     def handle(self, id: str) -> str:
-        """It stands for a student in links, and while names are hidden."""
+        """Return the code that stands for a student in links, and on pages while names
+        are hidden.
+        """
         if id not in self._handles:
             digest = hashlib.sha256(self._key + id.encode(errors="replace")).hexdigest()
             # As short as it can be, since people read it.
@@ -65,7 +67,7 @@ class Desk:
         return students.get(self._ids.get(handle, ""))
 
     def to_mark(self) -> list[tuple[Student, bool]]:
-        """One of each group that has handed in, and whether it is marked."""
+        """Return one member of each group that has handed in, and whether the group is marked."""
         book, rows = self.live.book, self.live.rows
         if self._to_mark[0] is not rows:
             items, everyone = list(rubric_items(book.settings)), book.students.by_id.values()

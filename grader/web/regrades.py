@@ -18,7 +18,7 @@ class Regrade:
     before: Mapping[str, Record | None]
     """For each of its students, their result when it was asked for."""
     title: str = ""
-    """If it is other work than a regrade."""
+    """The job's title, if it is not a regrade."""
     stage: str = "waiting for its turn"
     news: list[str] = field(default_factory=list)
     error: str = ""

@@ -62,11 +62,13 @@ def points_in(name: str) -> float | None:
 
 
 def student_of(handle: str) -> Student:
-    return desk().student(handle) or abort(404, "This run has no such student, or no longer.")
+    return desk().student(handle) or abort(
+        404, "This run has no such student. They may have been removed from it."
+    )
 
 
 def chosen() -> list[Student]:
-    """Those whom the form names. Of a group, one stands for all."""
+    """Return the students whom the form names, with one member standing for each group."""
     with reading():
         students = list(map(student_of, request.form.getlist("student")))
     if not students:
@@ -86,13 +88,13 @@ def shown_name(id: str) -> str:
 
 
 def blinding(student: Student) -> Callable[[str], str]:
-    """While names are hidden, it takes those of the group out of a text."""
+    """Return a function that takes the group's names out of a text while names are hidden."""
     people = (desk().live.book.students.by_id[id].person for id in student.group)
     return without_names_of(people) if hides_names() else str
 
 
 def results_of(students: Iterable[Student]) -> dict[str, Record | None]:
-    """Before a change that may regrade them."""
+    """Return the students' results, to compare with those after a change that may regrade them."""
     with reading() as live:
         return {
             s.id: live.record(s) if at < MOST_COMPARED else None for at, s in enumerate(students)
@@ -100,7 +102,7 @@ def results_of(students: Iterable[Student]) -> dict[str, Record | None]:
 
 
 def done(message: str = "", to: str = "") -> ResponseReturnValue:
-    """The page's script asks where to go, and keeps the page if that is where it is."""
+    """Answer a form. The page's script asks where to go, and stays if it is already there."""
     if message:
         flash(message)
     back = request.referrer or ""

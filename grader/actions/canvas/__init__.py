@@ -3,4 +3,4 @@
 from collections.abc import Callable
 
 Progress = Callable[[int, int], None]
-"""It is told how many are done, of how many."""
+"""A callback that gets the number done and the total."""

@@ -43,4 +43,6 @@ def _require_own(folder: Path, address: str) -> None:
     elif folder.is_file() or {p.name for p in folder.glob("*") if not is_clutter(p.name)} - {
         "files"
     }:
-        raise UsageError(f"{folder} holds other things. Choose a new folder.")
+        raise UsageError(
+            f"{folder} holds other things than a Canvas download. Choose a new folder."
+        )

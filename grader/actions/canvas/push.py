@@ -42,7 +42,7 @@ class Post:
 
     @cached_property
     def comment(self) -> tuple[str, str]:
-        """Its text, and the words in it that tell its page from any other."""
+        """Return the comment's text, and the words in it that identify this version of the page."""
         submission, _, grade, record = self.target
         return comment_on(record, grade, self.out_of, submission.attempt) if record else ("", "")
 
@@ -67,13 +67,16 @@ class Push:
 
     @property
     def digest(self) -> str:
-        """It changes with what would be posted."""
+        """Return a hash that changes whenever what would be posted changes."""
         parts = [(p.target.student.id, p.target.grade, p.comment) for p in self.posts]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def plan_push(run: Path, choices: Choices, allow_incomplete: bool) -> Push:
-    """It changes nothing, and does not hold the run's lock while it waits for Canvas."""
+    """Work out what to post.
+
+    This changes nothing, and frees the run's lock while Canvas answers.
+    """
     with open_gradebook(run, writing=False) as (book, _):
         if not (pulled := book.register.canvas):
             raise UsageError(
@@ -103,7 +106,7 @@ def plan_push(run: Path, choices: Choices, allow_incomplete: bool) -> Push:
 
 
 def carry_out(push: Push, progress: Progress) -> dict[str, str]:
-    """By student, what has kept a grade or a page out of Canvas."""
+    """Post the grades and pages. Return the problem for each student whose post failed."""
     problems = {}
     # A second push must wait, or both could find the same comment missing.
     with sole_grader(push.run):
@@ -132,7 +135,9 @@ def carry_out(push: Push, progress: Progress) -> dict[str, str]:
 
 
 def _remember(push: Push, seen: dict[int, Submission]) -> None:
-    """Before any post too, so that after a kill our own grades are not taken for a TA's."""
+    """Record the grades, also before posting, so that after a kill they are not taken
+    for a TA's.
+    """
     with (folder := RunFolder(push.run)).locked():
         history = History(folder)
         for submission, _, grade, _ in (post.target for post in push.posts):

@@ -79,7 +79,7 @@ def _with_memory(course: Course, name: str, most_mb: int) -> Course:
 
 
 def _excusing_memory(findings: Findings, room: int) -> Findings:
-    """What ran out of memory here might not have within the course's limit."""
+    """Excuse running out of memory, since this machine may have less than the course allows."""
 
     def starved(check: CheckResult) -> bool:
         first = check.found.failure if check.found else check

@@ -13,7 +13,7 @@ from grader.util.text import listed
 
 
 def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Nothing that is there is replaced."""
+    """Write the files without replacing any that exist."""
     _refuse_clashes(folder, files, {})
     _write(folder, files)
 

@@ -22,7 +22,7 @@ from grader.util.errors import UsageError
 
 
 class Division(NamedTuple):
-    """Of the files in an assignment's folder."""
+    """Which files of an assignment's folder are published, and which are kept back."""
 
     public: dict[str, bytes]
     kept_back: list[str]
@@ -38,7 +38,7 @@ class Kit(NamedTuple):
 def publish_kit(
     course: Course, out: Path, assignments: Sequence[str] | None = None, url: str | None = None
 ) -> Kit:
-    """By default it is for all of the course's assignments. `url` is where pip will find it."""
+    """Write the kit, by default for all assignments. `url` is where pip will find it."""
     require_pip_url(url)
     names = list(dict.fromkeys(assignments or course.assignments))
     publish(out, files := kit_files(course, names, url))
@@ -126,7 +126,7 @@ def _starter(assignment: Assignment[Any], url: str | None) -> dict[str, bytes]:
 
 
 def _public_course(course: Course, names: Sequence[str]) -> bytes:
-    """Every value, but no comment, and nothing about the course's own machines."""
+    """Return the kit's course file: every value, but no comments and nothing about our machines."""
     private: Any = {
         "path": True,
         "text": True,

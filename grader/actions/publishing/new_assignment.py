@@ -16,10 +16,15 @@ SHARING_RULES = {"openmp": "shared-work", "mpi": "shared-work", "cuda": "gpu-wor
 
 
 def start_assignment(name: str, platform: str, config: Path | None = None) -> list[Path]:
-    """Beside the course file, which is made here if there is none. Returns the new files."""
+    """Write the files beside the course file, which is created if needed, and return
+    their paths.
+    """
     function = name.replace("-", "_")
     if not (NAME.fullmatch(name) and is_c_name(function)):
-        raise UsageError(f"`{name}` will not do. The name is also a C function's, as in mat-mul.")
+        raise UsageError(
+            f"`{name}` will not do as a name, because a C function is named after it. "
+            "Choose one like mat-mul."
+        )
     course = (config or nearest_course_file() or Path(FILE_NAME)).absolute()
     if origin := installed(course).get(name):
         raise UsageError(f"There is an assignment `{name}` already, in {origin}.")

@@ -71,7 +71,7 @@ def project_file(assignments: Sequence[Assignment[Any]]) -> bytes:
 
 
 def _requirements(distribution: metadata.Distribution) -> Iterator[tuple[str | None, str]]:
-    """Each with the extra that asks for it."""
+    """Yield each requirement with the extra that asks for it."""
     extras = distribution.metadata.get_all("Provides-Extra") or []
     for requirement in map(Requirement, distribution.requires or []):
         name, marker = canonicalize_name(requirement.name), requirement.marker

@@ -37,7 +37,9 @@ def public_code(definitions: Mapping[str, bytes]) -> dict[str, bytes]:
 
 @cache
 def _needs(name: str, content: bytes) -> frozenset[str]:
-    """Where the packages that hold a file would lie, and the modules that it imports."""
+    """Return the paths of the packages that contain this file, and of the modules that
+    it imports.
+    """
     imported = _imports(content) if name.endswith(".py") else []
     paths = [f"{folder}/__init__.py" for folder in PurePosixPath(name).parents]
     for module in (PurePosixPath(*each.split(".")) for each in imported):

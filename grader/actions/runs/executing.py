@@ -22,7 +22,7 @@ from grader.util.text import counted
 @dataclass(frozen=True)
 class OnCluster:
     command: str
-    """For a shell. It collects the work."""
+    """The shell command that collects the results."""
     detach: bool = False
 
 
@@ -42,7 +42,7 @@ class Execution:
             require_cluster(run)
 
     def as_before(self, book: Gradebook) -> "Execution":
-        """In the sandbox that graded the run, unless that was none at all, or on a cluster."""
+        """Default to the sandbox that graded the run, unless it had none or ran on a cluster."""
         _, first = next(book.folder.records(), (None, None))
         if self.sandbox or self.cluster or not first or first.machine.allocation:
             return self
@@ -53,7 +53,7 @@ class Execution:
 @dataclass(frozen=True)
 class Graded(Outcome):
     students: list[str]
-    """Those who were asked for."""
+    """The students whom the command was asked to grade."""
     faults: dict[str, str]
     finished: bool = True
     """False if jobs are left in the cluster's queue."""
@@ -69,7 +69,7 @@ def grade_students(
     again: bool = False,
     just: Collection[str] = (),
 ) -> Graded:
-    """The caller is the run's one grader, and does not hold its lock."""
+    """Grade these students. The caller must hold the grader's lock, but not the run's."""
     book, ids, timed, finished = recorder.book, list(ids), execution.timed, True
     plan = _plan(book, execution, [*private, book.path], observer)
     with recorder.latest():
@@ -92,7 +92,7 @@ def grade_students(
     except (KeyboardInterrupt, MachineError):
         stored = f"{book.path} holds {counted(len(book.folder.graded()), 'result')}"
         anew = not execution.cluster and (again or just)
-        then = "Some are from earlier runs." if anew else "The same command goes on."
+        then = "Some are from earlier runs." if anew else "Run the same command to continue."
         observer.say(f"Stopped early: {stored}. {then}")
         with suppress(MachineError):
             recorder.publish()

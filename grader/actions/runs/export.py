@@ -39,7 +39,7 @@ def export_grades(
 ) -> Exported:
     """Fills in the LMS's own sheet at `path`. A zip for Sakai holds the pages too."""
     is_zip = _checked_destination(run, out, may_be_zip=lms == "sakai", sheet=path)
-    # Alone, or two exports would lose each other's entries in the history.
+    # Lock others out, or two exports would lose each other's entries in the history.
     with open_gradebook(run, writing=not dry_run and can_lock_alone(run)) as (book, _):
         rows, sheet, history = preview(book), open_class_sheet(path), History(book.folder)
         form = form_of(sheet, lms, choices.column, book.register.assignment)
@@ -95,7 +95,7 @@ def export_feedback(
 def export_table(
     run: Path, out: Path | None, allow_incomplete: bool = False, dry_run: bool = False
 ) -> Exported:
-    """A sheet like the run's grades.csv."""
+    """Write a sheet like the run's grades.csv."""
     _checked_destination(run, out)
     with open_gradebook(run, writing=False) as (book, _):
         done = begun(book, rows := preview(book), rows, allow_incomplete)
@@ -119,14 +119,17 @@ def _checked_destination(
     is_folder: bool = False,
     sheet: Path | None = None,
 ) -> bool:
-    """Whether it is a zip."""
+    """Refuse an unsafe destination, and return whether it is a zip."""
     if not out:
         return False
     is_zip, place = out.suffix.lower() == ".zip", out.resolve()
     if is_zip and not may_be_zip:
-        raise UsageError("Only sakai and feedback are written as a zip.")
+        raise UsageError("Only sakai and feedback are written as a zip. Give --out another name.")
     if sheet and place == sheet.resolve():
-        raise UsageError("--out would replace the LMS's sheet, which is your way back.")
+        raise UsageError(
+            "--out would replace the LMS's sheet, which is your backup of the old grades. "
+            "Choose another file."
+        )
     if place == run.resolve() or RunFolder(run).owns(out):
         raise UsageError(f"{out} is part of the run. Choose another place.")
     is_folder = is_folder and not is_zip
@@ -145,6 +148,6 @@ def begun(book: Gradebook, rows: Rows, ids: Iterable[str], allow_incomplete: boo
 
 
 def _rendered(book: Gradebook, pages: feedback.Pages) -> Iterator[tuple[str, bytes]]:
-    """They are made anew, since the stored ones may be older than the marks."""
+    """Render the pages afresh, since the stored ones may be older than the marks."""
     for path, student, record in pages.records(book):
         yield path, returned_file(path, record, book.assembler.shown(student, record))

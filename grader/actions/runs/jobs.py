@@ -11,7 +11,7 @@ def describe_jobs(run: Path) -> list[str]:
 
 
 def cancel_jobs(run: Path) -> int:
-    """How many there were."""
+    """Cancel the run's jobs, and return how many there were."""
     return cancel_run(_existing(run))
 
 

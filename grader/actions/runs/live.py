@@ -52,12 +52,12 @@ class LiveRun:
             yield self
 
     def record(self, student: Student) -> Record | None:
-        """Of their present uploads, under their present marks."""
+        """Return the result of the student's current uploads, scored with their current marks."""
         stored = self.book.current(student)
         return stored and student.scored(stored, self.book.course)
 
     def commit(self, marks: Sequence[Mark]) -> Outcome:
-        """While `writing`. When it returns, the marks are on the disk."""
+        """Save the marks to disk. Call this only inside `writing`."""
         before, students = self.rows, self.book.students
         try:
             concerned = self.book.add_marks(marks)
@@ -74,7 +74,9 @@ class LiveRun:
         return Outcome(before, self.rows, {})
 
     def publish(self) -> bool:
-        """Writes a part of what has waited, and says whether all is written now."""
+        """Write some of the results and pages that are waiting, and return whether all
+        are written.
+        """
         if self._is_published:
             return True
         with self.writing():
@@ -101,7 +103,7 @@ class LiveRun:
             self._update(due)
 
     def _standing(self, student: Student) -> object:
-        """If this and the result are as before, so is the row."""
+        """Return what a student's row depends on besides their result, to tell when it is stale."""
         register = self.book.register
         course = register.course_text, register.course_defaults
         person = student.person, student.matched_by_name, student.could_be

@@ -19,9 +19,9 @@ class Marked:
     outcome: Outcome
     marks: list[Mark]
     outdated: Sequence[Mark] = ()
-    """Those of a sheet that were left out, as later marks have replaced them."""
+    """The sheet's marks that were left out, because later marks have replaced them."""
     displaced: Sequence[Mark] = ()
-    """The earlier marks whose place a sheet's have taken."""
+    """The earlier marks that the sheet's marks have replaced."""
 
 
 def mark_students(
@@ -70,7 +70,7 @@ def mark_from_sheets(run: Path, sheets: Sequence[Path], author: str, reason: str
 def split_marking(
     run: Path, markers: Sequence[str], author: str
 ) -> tuple[Outcome, dict[Path, int]]:
-    """Also the new sheets, each with its number of hand-ins."""
+    """Share out the marking. Return the outcome, and each new sheet with its number of hand-ins."""
     with open_gradebook(run) as (book, before):
         sheets = split(book, before, list(dict.fromkeys(map(one_line, markers))), author)
         return update_run(book, before), sheets

@@ -18,7 +18,7 @@ PUBLISHING_SHARE = 0.02
 
 
 class Recorder:
-    """It locks the run for each result, and scores that under the marks and course of that time."""
+    """Stores each result under the run's lock, scored with the marks and course of that moment."""
 
     def __init__(self, book: Gradebook, start: Outcome) -> None:
         self.book, self._before = book, start.before
@@ -59,7 +59,10 @@ class Recorder:
         return outcome
 
     def _owners(self, hand_in: HandIn) -> list[Student]:
-        """A TA may since have given it to others, or patched it, which leaves it to nobody."""
+        """Return who owns the hand-in now.
+
+        A TA may have reassigned it, and a patched one has no owner.
+        """
         if not (version := hand_in.preparation.version):
             return [self.book.admit(hand_in.student)]
         students = self.book.students.by_id

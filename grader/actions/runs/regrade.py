@@ -70,7 +70,7 @@ def rescore_run(
     time_zone: str | None = None,
     dry_run: bool = False,
 ) -> tuple[Outcome, list[str]]:
-    """Under the course file as it is now. Also what is to be said about the roster's times."""
+    """Score the run with the current course file. Also return notices about the roster's times."""
     people = load_roster(roster, time_zone)
     with open_gradebook(run, writing=not dry_run) as (book, before):
         book.reread_course(config)
@@ -97,7 +97,9 @@ def _enabled(settings: AssignmentSettings, names: Sequence[str], timed: bool) ->
 def _not_under_way(
     book: Gradebook, ids: Sequence[str], just: Sequence[str], execution: Execution
 ) -> set[str]:
-    """The same regrade goes on where it is. Another one would undo it, or be undone by it."""
+    """Leave out students whom the same regrade is already running for, and refuse a
+    different one.
+    """
     new = set(ids)
     for order in (each for each in open_orders(book.path) if each.is_regrade):
         held = set(concerned_by(book, [order]))

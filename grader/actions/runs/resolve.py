@@ -18,7 +18,7 @@ from grader.store.locks import sole_grader
 
 
 def review_run(run: Path) -> Outcome:
-    """The class as it stands. Nothing is changed."""
+    """Return the class as it stands, without changing anything."""
     with open_gradebook(run, writing=False) as (book, rows):
         return Outcome(rows, rows, notices_of(book, rows))
 
@@ -37,7 +37,7 @@ def decide(
     execution: Execution,
     observer: Observer,
 ) -> tuple[Graded, list[Mark]]:
-    """Records it at once. Any hand-in that it changes is graded when no other grader is at work."""
+    """Record the decision at once, then regrade what it changed when no other grader is running."""
     with editing(run) as (book, commit):
         versions = {id: each.version for id, each in book.students.by_id.items()}
         start = commit(marks := resolving.marks_for(book, decision, author, reason))
@@ -50,7 +50,7 @@ def decide(
 def record_decisions(
     run: Run, decisions: Sequence[Decision], author: str, reason: str
 ) -> tuple[Outcome, list[Mark]]:
-    """As one change. `grade_changed` is due for the hand-ins that it leaves ungraded."""
+    """Record the decisions as one change. Call `grade_changed` for hand-ins left ungraded."""
     with editing(run) as (book, commit):
         marks = [m for each in decisions for m in resolving.marks_for(book, each, author, reason)]
         return commit(marks), marks

@@ -12,7 +12,7 @@ from grader.util.errors import UsageError
 def add_deduction(
     run: Run, student: str, author: str, item: str, points: str, text: str
 ) -> Outcome:
-    """It goes to this student at once, and is then there for all."""
+    """Create a deduction, apply it to this student, and offer it for all others."""
     with editing(run) as (book, commit):
         marker = book.marker(book.students.find(student), author, "")
         deduction = deductions.defined(marker, item, points, text)
@@ -48,12 +48,14 @@ def finish_marking(run: Run, student: str, author: str) -> Outcome:
 def comment_on_line(
     run: Run, student: str, author: str, file: str, line: int, text: str
 ) -> Outcome:
-    """For all members of the group."""
+    """Add a comment on one line of code, for all members of the student's group."""
     with editing(run) as (book, commit):
         found = book.students.find(student)
         lines = book.assembler.files(found)[0].get(file, b"").decode(errors="replace").split("\n")
         if not (text.strip() and 1 <= line <= len(lines) and any(lines)):
-            raise UsageError("A comment needs a text, and a line of the hand-in.")
+            raise UsageError(
+                "Write the comment, and choose the line of the hand-in that it is about."
+            )
         place = {"target": file, "line": line, "items": [lines[line - 1].strip()]}
         markers = (book.marker(book.students.by_id[id], author, "") for id in found.group)
         return commit(_typed([each.comment(text).model_copy(update=place) for each in markers]))

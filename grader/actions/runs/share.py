@@ -11,7 +11,10 @@ from grader.util.errors import UsageError
 
 
 def share_run(run: Path, group: str | None) -> list[Path]:
-    """No group makes it private. Gives the folders above it that are closed to the group."""
+    """Share the run, or make it private if there is no group.
+
+    Return the parent folders that the group cannot enter.
+    """
     access = Access(_group_id(group), READ_AND_WRITE) if group else Access()
     if not (holds_a_run(run) and run.joinpath(RUN_FILE).exists()):
         raise no_run(run)

@@ -43,7 +43,7 @@ def matching(plan: Plan, patterns: Collection[str]) -> set[str]:
 
 
 def check_just(plan: Plan, hand_in: HandIn, wanted: Collection[str]) -> Record:
-    """The other marks stay pending."""
+    """Run only the wanted checks. The other marks stay pending."""
     names, order = set(wanted), list(plan.assignment.programs)
     programs = {item.program for item in items_of(plan) if item.id in wanted}
     for rule, _ in plan.rules_of(None):

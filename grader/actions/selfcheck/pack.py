@@ -25,7 +25,7 @@ from grader.util.zipping import zipped
 class Selection(NamedTuple):
     files: dict[str, bytes]
     left_out: dict[str, str]
-    """Each with the reason. Hidden files and editors' backups go unmentioned."""
+    """The reason why each file was left out. Hidden files and editors' backups are not listed."""
 
 
 class Packed(NamedTuple):
@@ -55,7 +55,9 @@ def select(plan: Plan, path: Path) -> Selection:
     left_out: dict[str, str] = {}
 
     def is_wanted(entry: Entry) -> bool:
-        """Judged by its beginning, so that a large data file does not count against the limits."""
+        """Judge a file by its first bytes, so that a large data file does not count
+        against the limits.
+        """
         if entry.read and not is_text(entry.name):
             with (path / entry.name).open("rb") as file:
                 if why := _why_unwanted(plan, entry.name, file.read(HEAD_BYTES)):

@@ -27,7 +27,7 @@ def plain(text: str) -> str:
 
 
 def readings(text: str) -> set[datetime]:
-    """As a clock on the wall shows them. There are none unless it has a day, a year and a time."""
+    """Return each local time that the text can mean. It must have a day, a year and a time."""
     text = plain(text)
     if not (clock := CLOCK.search(text) or LAST_CLOCK.search(text)):
         return set()
@@ -126,7 +126,7 @@ def _months_meant(text: str, year: int, day: int) -> set[int]:
 
 
 def _months(text: str, everywhere: bool) -> set[tuple[str, int]]:
-    """Each with a language in which a word of the text names it."""
+    """Return each month that a word of the text names, with the language in which it does."""
     return {each for word in WORD.findall(text) for each in _month_names(everywhere).get(word, ())}
 
 

@@ -78,7 +78,7 @@ def lms_of(sheet: Sheet) -> Lms | None:
 
 
 def lists_groups(sheet: Sheet) -> bool:
-    """In any language: Sakai's sheet of a group assignment has one column fewer than its other."""
+    """Recognise Sakai's sheet for groups, in any language, by its having one column fewer."""
     rows = sheet.rows
     if dated := {at for row in rows for at in (4, 5) if SAKAI_TIME.match(row[at])}:
         return min(dated) == 4
@@ -86,7 +86,7 @@ def lists_groups(sheet: Sheet) -> bool:
 
 
 def student_rows(sheet: Sheet, lms: Lms) -> list[tuple[str, SheetRow]]:
-    """Each with the number or login by which that LMS's download names the student."""
+    """Return each student's row, with the number or login that the LMS's download uses for them."""
     if lms == "moodle":
         found = ((PARTICIPANT.fullmatch(row[0]), row) for row in sheet.rows)
         return [(match[1], row) for match, row in found if match]
@@ -99,7 +99,10 @@ def student_rows(sheet: Sheet, lms: Lms) -> list[tuple[str, SheetRow]]:
 
 
 def addresses(row: SheetRow) -> list[str]:
-    """Its email addresses, whatever their column is called. Further right stand comments."""
+    """Return a row's email addresses, whatever their column is called.
+
+    Comments come further right.
+    """
     return [row[at] for at in range(5) if ADDRESS.fullmatch(row[at])]
 
 
@@ -111,7 +114,9 @@ def _fitness(row: SheetRow, following: SheetRow) -> int:
 
 
 def _is_moodle(header: SheetRow, first: SheetRow) -> bool:
-    """In any language: its identifiers are a long word and a number."""
+    """Recognise Moodle's sheet, in any language, by identifiers that are a long word
+    and a number.
+    """
     wide = len(header.cells) >= LEAST_MOODLE_COLUMNS and not PARTICIPANT.fullmatch(header[0])
     if not wide or not (match := PARTICIPANT.fullmatch(first[0])):
         return False

@@ -37,7 +37,7 @@ class SheetRow:
     cells: list[str]
 
     def __getitem__(self, column: int | None) -> str:
-        """Without the padding and guards that are no part of its value."""
+        """Return a cell's value, without padding or the characters that keep it as text."""
         cell = self.cells[column].strip() if column is not None and column < len(self.cells) else ""
         return quoted[1] or quoted[2] or "" if (quoted := QUOTED.fullmatch(cell)) else cell
 
@@ -60,7 +60,7 @@ class Sheet:
 
     @cached_property
     def rows(self) -> list[SheetRow]:
-        """Those below the header that are neither empty nor the header again."""
+        """Return the rows below the header, except empty ones and repeats of the header."""
         titles, below = self.titles, self.all_rows[self.header.number :]
         filled = (row for row in below if "".join(row.cells).strip())
         return [
@@ -70,7 +70,9 @@ class Sheet:
         ]
 
     def column(self, *titles: str) -> int | None:
-        """The first of these titles that it has, in any case and spacing."""
+        """Return the column of the first of these titles that the sheet has, ignoring
+        case and spacing.
+        """
         own = self.titles
         for title in filter(own.__contains__, map(squashed, titles)):
             if own.count(title) > 1:
@@ -83,7 +85,7 @@ class Sheet:
         return f"{self.name}, row {row.number}"
 
     def as_bytes(self) -> bytes:
-        """In UTF-8, which every LMS expects."""
+        """Return the sheet in UTF-8, which every LMS expects."""
         text = io.StringIO()
         # The writer quotes just the line ends that it uses itself.
         writer = csv.writer(text, delimiter=self.delimiter, lineterminator="\r\n")
@@ -101,7 +103,7 @@ def as_text(cell: str) -> str:
 
 
 def new_sheet(rows: Iterable[Sequence[str]]) -> str:
-    """With a BOM, so that Excel reads accents correctly."""
+    """Return CSV text with a BOM, so that Excel reads accents correctly."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
     return f"\ufeff{text.getvalue()}"
@@ -159,7 +161,10 @@ def _from_workbook(name: str, content: bytes, fitness: Fitness) -> Sheet | None:
             header.cells.extend([""] * (width - len(header.cells)))
             found[title] = Sheet(name, rows, header, ",", "\r\n", False)
     if len(found) > 1:
-        raise UsageError(f"{name} has a table in each of {listed(list(found))}. Save one alone.")
+        raise UsageError(
+            f"{name} has a table in each of {listed(list(found))}. "
+            "Save the right one as a file of its own."
+        )
     return next(iter(found.values()), None)
 
 
@@ -183,7 +188,9 @@ def _rows(name: str, text: str, delimiter: str, strict: bool) -> Iterator[SheetR
 
 
 def _refuse_shifted_cells(sheet: Sheet) -> None:
-    """As an unquoted `7,5` makes them, even if all that it pushes out is empty."""
+    """Refuse a row with extra cells, as an unquoted `7,5` makes, even if the extra ones
+    are empty.
+    """
     width, rows = len(sheet.header.cells), sheet.rows
     padded = min((len(row.cells) for row in rows), default=0) > width and len(rows) > 1
     for row in rows:

@@ -20,7 +20,7 @@ def is_number(text: str) -> bool:
 def read_number(text: str) -> float:
     """Marks are below a thousand, so a comma is always the decimal one."""
     if not is_number(text):
-        raise ValueError(f"{text[:40]!r} is not a number from 0, such as 7.5")
+        raise ValueError(f"{text[:40]!r} is not a number of 0 or more, such as 7.5")
     return float(text.replace(",", "."))
 
 
@@ -39,11 +39,11 @@ def read_zone(text: str) -> tzinfo:
             return timezone(-ahead if match[1] == "-" else ahead) if ahead else UTC
         if "/" in text:
             return ZoneInfo(text)
-    raise ValueError(f"{text[:40]!r} is no clear time zone. Write UTC, UTC+2 or Europe/Berlin")
+    raise ValueError(f"{text[:40]!r} is not a clear time zone. Write UTC, UTC+2 or Europe/Berlin")
 
 
 def read_time(text: str) -> datetime:
-    """Without a zone if the text names none."""
+    """Read a date and time. The result has no zone if the text names none."""
     text = text[:100].strip()
     problem = f"{text!r} is not a clear date and time. Write it as 2031-10-04 23:59"
     if not (clock := CLOCK.search(text)) or not (half := HALF_OF_DAY.match(text, clock.end())):

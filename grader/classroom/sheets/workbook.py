@@ -12,7 +12,7 @@ MOST_UNPACKED_MEGABYTES, MOST_CELLS = 200, 2_000_000
 
 
 def worksheets(name: str, content: bytes) -> dict[str, list[list[str]]]:
-    """The visible ones, by their title."""
+    """Return the visible worksheets, by their title."""
     from openpyxl import load_workbook
 
     found, cells = dict[str, list[list[str]]](), 0
@@ -32,7 +32,9 @@ def worksheets(name: str, content: bytes) -> dict[str, list[list[str]]]:
     except UsageError:
         raise
     except Exception:  # a damaged file can raise nearly anything
-        raise UsageError(f"{name} is no whole .xlsx workbook. Save it as .xlsx or CSV.") from None
+        raise UsageError(
+            f"{name} is damaged, or is not an .xlsx workbook. Save it as .xlsx or CSV."
+        ) from None
     return found
 
 

@@ -31,7 +31,7 @@ ANY_LENGTH = timedelta(), timedelta(days=999)
 NO_TIME = ("", "-")
 # Allow submissions from, due date and cut-off date, which appear once somebody has their own.
 OWN_DATES = 3
-# Two numbers and then a clock, so that 100.00 is none.
+# A date needs two numbers and then a time, so that 100.00 is not one.
 DATE = re.compile(r"\d\D+\d.*\D\d\d?(?:[:.]| ?h ?)\d\d")
 
 
@@ -104,7 +104,7 @@ class WorksheetColumns:
 
 
 def read_entries(sheet: Sheet) -> tuple[list[WorksheetEntry], datetime | None]:
-    """Also the usual due date, if it has that column."""
+    """Return the entries, and the usual due date if the sheet has that column."""
     columns, rows = WorksheetColumns.of(sheet), student_rows(sheet, "moodle")
     dues = Counter(filter(None, (row[columns.due] for _, row in rows)))
     found = {cell: readings(cell) for cell in {*dues, *(row[columns.submitted] for _, row in rows)}}

@@ -73,7 +73,7 @@ class Code:
         return runs
 
     def exact_lines(self) -> Hashes:
-        """With their spaces, which are an author's habit."""
+        """Hash each line with its spaces, which show an author's habits."""
         lines = (line.strip() for each in self.files.values() for line in each.split(b"\n"))
         return hashed(filter(None, lines))
 
@@ -98,7 +98,7 @@ def _hash(text: bytes) -> int:
 
 
 def compared_sources(files: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """Those that fit, the smallest first, and the names of the rest."""
+    """Return the sources within the size limit, the smallest first, and the names of the rest."""
     names = [name for name in sorted(files) if name.lower().endswith(SOURCE_SUFFIXES)]
     room, too_large = MOST_BYTES, []
     for name in sorted(names, key=lambda name: len(files[name])):

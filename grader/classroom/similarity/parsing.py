@@ -45,7 +45,7 @@ class Parsed:
     functions: list[Function] = field(default_factory=list)
     """The outermost ones."""
     own_names: set[bytes] = field(default_factory=set)
-    """Those that its author chose, and so could have changed."""
+    """The names that the author chose, and so could have changed."""
 
 
 class Grammar(NamedTuple):
@@ -106,7 +106,7 @@ def parse(name: str, content: bytes) -> Parsed:
 
 
 def _read(root: Node, idle: set[int], parsed: Parsed) -> None:
-    """Without recursion, since a hand-in may nest as deeply as it likes."""
+    """Walk the tree without recursion, since a hand-in may be nested very deeply."""
     words, due = parsed.words, list[Node | None]([root])
     opened: tuple[bytes, int] | None = None
     while due:
@@ -130,7 +130,7 @@ def _read(root: Node, idle: set[int], parsed: Parsed) -> None:
 
 
 def _unparsed(node: Node) -> list[Word]:
-    """A pragma, the body of a macro, or a kernel in a Python string."""
+    """Split unparsed text into words: a pragma, a macro's body, or a kernel in a Python string."""
     return [
         Word("name" if word[:1].isalpha() or word[:1] == b"_" else "other", word, number)
         for number, line in enumerate((node.text or b"").split(b"\n"), node.start_point[0] + 1)

@@ -40,7 +40,7 @@ class Published:
         return replace(hand_in, preparation=hand_in.preparation.model_copy(update={"flags": flags}))
 
     def flags(self, files: Files) -> list[Flag]:
-        """One for the whole hand-in, or else one for each program that is a copy."""
+        """Return one flag for the whole hand-in, or else one for each program that is a copy."""
         programs, flags = self._assignment.programs, []
         kinds = {name: self._original(Code(self._part(files, name))) for name in programs}
         named = {f"{name}-{NAME}": (name, kind) for name, kind in kinds.items() if kind}
@@ -77,7 +77,9 @@ class Published:
         return self._running(code) & ~code.covered_by(self._starter, RUN_WORDS)
 
     def _running(self, code: Code) -> Mask:
-        """The functions that the graded one can reach. Others are no way to hide a copy."""
+        """Select the functions that the graded one can reach, so that unused code
+        cannot hide a copy.
+        """
         names, entry = {each.name for each in code.functions}, self._entry(code).encode()
         running, due = np.zeros(len(code), np.bool_), {entry}
         if entry not in names:

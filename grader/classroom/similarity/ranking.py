@@ -54,12 +54,17 @@ class Ranking:
 
     @property
     def most_sharers(self) -> int:
-        """In a class too small to have a majority, three may still have copied."""
+        """Return how many may share a feature before it is common.
+
+        Even in a tiny class, three may copy.
+        """
         size = self.class_size
         return min(MOST_SHARERS, max(size // 2, min(3, size - 1), 2))
 
     def same_in_most(self) -> list[str]:
-        """Those who have one program, if they are so many that it counts for nothing."""
+        """Return the students who have the same program, if they are too many for it to
+        show copying.
+        """
         inside = self.works[: self.class_size]
         same = _sharing([self.codes[work].shapes.tobytes()] for work in inside).values()
         return [inside[at].name for each in same if len(each) > self.most_sharers for at in each]
@@ -116,7 +121,7 @@ class Ranking:
         return np.minimum(shared, 1)
 
     def _rarity(self, sharers: NDArray[np.int64]) -> NDArray[np.float64]:
-        """1 for what only two have."""
+        """Weigh each feature by its rarity. A feature that only two works have weighs 1."""
         count = len(self.works) + 1
         return np.log(count / np.maximum(sharers, 2)) / float(np.log(count / 2))
 
@@ -125,7 +130,9 @@ class Ranking:
 
 
 def _worth_listing(scores: Scores) -> set[tuple[int, int]]:
-    """A ring of many copies has more pairs than each member's nearest. There is room for them."""
+    """Choose the pairs to list: each work's nearest, and more so that a ring of copies
+    shows whole.
+    """
     nearest = np.argsort(-scores, axis=1, kind="stable")[:, :NEAREST]
     places = {(a, int(b)) for a, row in enumerate(nearest) for b in row}
     upper = np.triu(scores, 1).ravel()

@@ -45,7 +45,7 @@ class Work:
 
     @property
     def ties(self) -> set[tuple[str, str]]:
-        """Two works that share one are by partners, or by one student."""
+        """Return the work's identities. Works that share one are by partners, or by one student."""
         ids = {folded(id) for each in self.authors for id in (each.id, *each.aliases)}
         # Moodle numbers its participants afresh for each assignment.
         ties = {("", id) for id in ids if not id.startswith("participant ")}
@@ -53,7 +53,7 @@ class Work:
 
 
 def works_of_run(book: Gradebook) -> Iterator[Work]:
-    """As they were handed in, and one for each group."""
+    """Yield one work for each group, as it was handed in."""
     students, assembler = book.students.by_id, book.assembler
     for student in (each for each in book.students.leads() if each.uploads):
         unpatched = [mark for mark in student.marks if mark.kind != "patch"]

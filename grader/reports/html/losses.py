@@ -20,7 +20,9 @@ class Loss:
 
 
 def losses(record: Record) -> list[Loss]:
-    """They add up to what the total lacks, apart from pending marks and rounding."""
+    """Return the losses, which add up to the missing points, apart from pending marks
+    and rounding.
+    """
     found: list[Loss] = []
     for name, parts in (
         ("correctness", _of_correctness(record)),

@@ -26,7 +26,7 @@ def sides_of(
 
 
 def pair_page(ranking: Ranking, pair: Pair, verdict: Mark | None) -> str:
-    """For someone who is not to know whose they are."""
+    """Render the pair for a reader who must not know whose work it is."""
     hide = without_names_of([*pair.first.authors, *pair.second.authors])
     titles = "Student A", "An outside source" if pair.second.outside else "Student B"
     return render(

@@ -38,7 +38,7 @@ def student_page(record: Record, files: Mapping[str, bytes]) -> str:
 
 
 def _for_student(reproducer: str) -> str:
-    """To run in their own folder, without the staff's paths."""
+    """Rewrite a `repeat` command to run in the student's own folder, without the staff's paths."""
     words = shlex.split(reproducer)
     program = words[5:7] if words[5:6] == ["--program"] else []
     return shlex.join([*words[:3], ".", words[4], *program])

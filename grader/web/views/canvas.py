@@ -23,7 +23,7 @@ views = Blueprint("canvas", __name__)
 
 @views.post("/canvas/pull")
 def pulled() -> ResponseReturnValue:
-    """Only from the run's own address, so that no visitor can send the token elsewhere."""
+    """Pull only from the run's own address, so that no visitor can send the token elsewhere."""
     with visit.reading() as live:
         register = live.book.register
     if not register.canvas:
@@ -52,7 +52,10 @@ def pushed() -> ResponseReturnValue:
     if not planned.posts:
         raise UsageError("There is nothing to post. The preview says who is left out.")
     if session.pop("previewed", None) != planned.digest:
-        raise UsageError("Look at the preview first. If you have, something has changed since.")
+        raise UsageError(
+            "Look at the preview first. If you already have, something has changed since, "
+            "so open it again."
+        )
 
     def work(_: Path, __: Execution, job: Regrade) -> None:
         job.news += pushed_lines(len(planned.posts), carry_out(planned, job.count))

@@ -38,7 +38,7 @@ class Document(NamedTuple):
 
 
 def documents_in(files: Mapping[str, bytes]) -> list[Document]:
-    """The report first."""
+    """Return the hand-in's documents, with the report first."""
     names = ((at, name) for at, name in enumerate(sorted(files)) if not is_code(name))
     found = (Document(_kind(name, files[name]), at, name) for at, name in names)
     return sorted(found, key=lambda each: KINDS.index(each.kind))[:MOST_DOCUMENTS]

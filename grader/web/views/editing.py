@@ -63,7 +63,7 @@ def patch(handle: str) -> ResponseReturnValue:
 @views.get("/regrade/<int:number>")
 def regrade(number: int) -> str:
     if number >= len(regrades := visit.desk().regrades.all):
-        abort(404, "The desk knows no such regrade. Its result is in the class all the same.")
+        abort(404, "The desk no longer has this regrade's page. Its result is on the class page.")
     job = regrades[number]
     has_ended = job.has_ended  # before the results are read, or the last of them could be missed
     with visit.reading() as live:

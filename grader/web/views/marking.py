@@ -141,14 +141,16 @@ def _id_of(handle: str) -> str:
 
 
 def _in_order() -> list[tuple[Student, bool]]:
-    """The order of the ids would give hidden names away."""
+    """Return the hand-ins in marking order. The order of the ids would give hidden names away."""
     desk = visit.desk()
     due = desk.to_mark()
     return sorted(due, key=lambda each: desk.handle(each[0].id)) if visit.hides_names() else due
 
 
 def _next_unmarked(after: Student | None) -> str:
-    """One's own share first, and none that another TA has open."""
+    """Choose the next hand-in, from this TA's share first, and skip those that another
+    TA has open.
+    """
     desk, order, author = visit.desk(), _in_order(), visit.author()
     at = next((at for at, (s, _) in enumerate(order, 1) if after and s.group is after.group), 0)
     due = [each for each, is_done in order[at:] + order[:at] if not is_done]

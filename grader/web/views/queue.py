@@ -49,7 +49,7 @@ class Case(NamedTuple):
 
 
 def section_of(kind: str, title: str) -> str:
-    """`mark` is for the marking screen."""
+    """Return the queue's section for a need, or `mark` if it belongs on the marking screen."""
     if kind == "roster":
         return (
             "owner" if title in ("not on the roster", "matched by name, not by id") else "missing"
@@ -96,7 +96,7 @@ def decide() -> ResponseReturnValue:
 
 @views.post("/note")
 def note() -> ResponseReturnValue:
-    """What `grader mark` takes, for one student or for many."""
+    """Record the marks that `grader mark` takes, for one student or for many."""
     field, ids = visit.field, [each.id for each in visit.chosen()]
     marked = mark_students(
         visit.visit(),

@@ -62,7 +62,9 @@ class Connection:
         with self._asking(f"to show {self.address}"):
             found = Assignment.model_validate(self._send("GET", self._path).json())
         if found.anonymize_students:
-            raise UsageError(f"{found.name} is graded anonymously, so Canvas hides whose it is.")
+            raise UsageError(
+                f"{found.name} is graded anonymously, so Canvas hides whose each hand-in is."
+            )
         return found
 
     def late_policy(self) -> LatePolicy:
@@ -72,14 +74,14 @@ class Connection:
         return LatePolicy()
 
     def submissions(self) -> list[Submission]:
-        """One for each student, whether or not they have handed in."""
+        """Return a submission for each student, whether or not they have handed in."""
         with self._asking("to list the submissions"):
             found = self._all(Submission, f"{self._path}/submissions", INCLUDED)
         by_user = {each.user_id: each for each in found}
         return [each for each in by_user.values() if each.user.name not in CANVAS_TEST_STUDENT]
 
     def groups_graded_as_one(self, assignment: Assignment) -> list[list[int]]:
-        """Their present members, who need not be those who handed in together."""
+        """Return each group's current members, who need not be those who handed in together."""
         if not assignment.group_category_id or assignment.grade_group_students_individually:
             return []
         with self._asking("to list the groups"):
@@ -102,7 +104,7 @@ class Connection:
         return content
 
     def upload(self, user: int, name: str, content: bytes) -> int:
-        """The file's id. Nobody sees it until a comment names that."""
+        """Upload a file and return its id. Nobody sees the file until a comment refers to it."""
         with self._asking("the page"):
             path = f"{self._path}/submissions/{user}/comments/files"
             about = {"name": name, "size": len(content), "content_type": "text/html"}

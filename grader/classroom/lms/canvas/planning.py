@@ -39,7 +39,9 @@ class InCanvas:
 
     @property
     def column(self) -> Column:
-        """The same as in the gradebook's sheet, so that a push and an export know each other."""
+        """Name the column as Canvas's gradebook does, so that pushes and exports share
+        one history.
+        """
         about, most = self.assignment, self.assignment.points_possible
         return Column("canvas", about.name, str(about.id), number(most or 0))
 

@@ -31,7 +31,9 @@ class PulledStudent(Stored):
         return Mark(student=self.person.id, kind="excused", author="Canvas", at=NOT_LOGGED)
 
     def has_news_since(self, earlier: Self) -> bool:
-        """Grading in Canvas may change an attempt's group, which is no news."""
+        """Return whether anything has changed, ignoring the group, which grading in
+        Canvas may change.
+        """
         now, then = ([(a.submitted, a.files) for a in each.attempts] for each in (self, earlier))
         return (now, self.due) != (then, earlier.due) or earlier.excused > self.excused
 

@@ -99,19 +99,19 @@ class Submission(Version):
 
     @property
     def grade(self) -> str:
-        """As the gradebook's sheet would show it."""
+        """Return the grade as the gradebook's sheet would show it."""
         score = self.score if self.entered_score is None else self.entered_score
         return EXCUSED if self.excused else "" if score is None else number(score)
 
     @property
     def versions(self) -> list[Version]:
-        """The oldest first."""
+        """Return the attempts, the oldest first."""
         sent = {v.submitted_at: v for v in [*self.submission_history, self] if v.submitted_at}
         return [sent[time] for time in sorted(sent)]
 
     @property
     def due(self) -> datetime | None:
-        """With what a person has said about its lateness."""
+        """Return the due date, adjusted for any lateness that a person has set in Canvas."""
         due, sent, status = self.cached_due_date, self.submitted_at, self.late_policy_status
         if sent and (status in ("none", "extended") or self.custom_grade_status_id):
             return max(due or sent, sent)

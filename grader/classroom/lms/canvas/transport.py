@@ -14,7 +14,7 @@ from grader.util.errors import MachineError
 CONNECT_SECONDS, READ_SECONDS = 10, 60
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 60
 MOST_FAILURES, MOST_THROTTLINGS = 7, 20
-GO_ON = "The same command goes on where this one stopped."
+GO_ON = "Run the same command again to continue where this one stopped."
 
 
 class UnansweredError(MachineError):
@@ -66,7 +66,10 @@ class Transport(HTTPAdapter):
 
 
 def _is_throttled(response: Response) -> bool:
-    """Then nothing was done, so any request can be sent again. It reads the whole body."""
+    """Return whether Canvas refused for being busy, so that resending is safe.
+
+    This reads the whole body.
+    """
     by_text = b"Rate Limit Exceeded" in response.content[:200] and response.status_code == 403
     return by_text or response.status_code == 429
 

@@ -42,7 +42,10 @@ def sort_blackboard(folder: Item, known: KnownIds) -> Sorted:
 
 
 def _sender(start: str, shared_start: str, receipt: str, known: KnownIds) -> str:
-    """What follows the title. All names may begin alike, as `Team_1` and `Team_2` do."""
+    """Return the sender, which follows the title.
+
+    All senders may begin alike, as `Team_1` and `Team_2` do.
+    """
     if (title := TITLE.search(receipt)) and start.startswith(f"{title[1]}_"):
         return start.removeprefix(f"{title[1]}_")
     ends = (

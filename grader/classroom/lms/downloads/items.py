@@ -44,10 +44,12 @@ class Item(ABC):
         return next((each for each in self.children if each.name == name), None)
 
     def content(self) -> bytes:
-        """Of a file that the LMS wrote itself."""
+        """Read a file that the LMS itself wrote."""
         entry = next(self.entries(), None)
         if self.is_folder or not entry or not entry.read or entry.size > MOST_RECORD_BYTES:
-            raise UsageError(f"{self.name} in the download is no file of up to 200 MB.")
+            raise UsageError(
+                f"{self.name} in the download is not a file, or is larger than 200 MB."
+            )
         try:
             return entry.read()
         except DAMAGE as error:
@@ -119,7 +121,7 @@ def open_tree(path: Path) -> Iterator[Item]:
     except OSError as error:
         raise UsageError(f"{wanted}: {error.strerror}.") from None
     except DAMAGE:
-        raise UsageError(f"{wanted}. It is no zip, or its download was cut short.") from None
+        raise UsageError(f"{wanted}. It is not a zip, or its download was cut short.") from None
     with archive:
         if len(archive.infolist()) > MOST_ENTRIES:
             raise UsageError(f"{path} holds more than {MOST_ENTRIES:,} files.")

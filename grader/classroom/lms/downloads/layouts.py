@@ -43,13 +43,15 @@ class Download:
                 break
             levels.append(inside[0])
         for name in [layout] if layout else LAYOUTS:
-            # One folder in a folder is a class of one. In a zip it is the wrapping.
+            # A lone folder on disk is a class of one student. In a zip it only wraps the rest.
             plain = levels[:1] if isinstance(self.top, OnDisk) else levels[:2][-1:]
             for folder in plain if name == "plain" else levels:
                 found = LAYOUTS[name](folder, known)
                 if found.parcels and (layout or len(found.parcels) >= len(found.strays)):
                     return name, found
-        raise UsageError(f"{self.path} holds no hand-ins as {layout} lays them out.")
+        raise UsageError(
+            f"{self.path} holds no hand-ins as {layout} lays them out. Check the path and --layout."
+        )
 
 
 @contextmanager

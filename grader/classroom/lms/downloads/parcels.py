@@ -35,7 +35,7 @@ class Parcel:
 
 @dataclass
 class Sorted:
-    """What a layout makes of a folder."""
+    """A download's folder, sorted into uploads according to one LMS's layout."""
 
     parcels: list[Parcel] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)

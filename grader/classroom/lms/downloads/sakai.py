@@ -108,7 +108,10 @@ def _add(sender: _Sender, name: str, item: Item, is_flat: bool = False) -> None:
 
 
 def _folder_names(senders: list[_Sender]) -> tuple[str, str | None]:
-    """The students' and the staff's. In another language, the first is what all who sent have."""
+    """Return the names of the students' folder and the staff's.
+
+    In an unknown language, the students' is the one that every sender has.
+    """
     names = sorted({name for sender in senders for name in sender.attached})
     backs = [name for name in names if unaccented(name) in FEEDBACK]
     for name in (each for each in names if unaccented(each) in BY_SPELLING):

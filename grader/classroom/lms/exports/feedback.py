@@ -47,7 +47,7 @@ def named_by_id(book: Gradebook, rows: Rows) -> Pages:
 
 
 def tidy(book: Gradebook, folder: Path, pages: Pages) -> dict[str, list[str]]:
-    """A page from an earlier export may show work that is no longer that student's."""
+    """Remove an earlier export's pages that may show work which is no longer that student's."""
     others = sorted(path for path in folder.glob("*.html") if path.name not in pages.places)
     outdated = [path for path in others if path.stem in book.students.by_id]
     for path in outdated:
@@ -59,13 +59,16 @@ def tidy(book: Gradebook, folder: Path, pages: Pages) -> dict[str, list[str]]:
 
 
 def returning_lms(book: Gradebook) -> str | None:
-    """The one that takes pages back, if the run has its download."""
+    """Return the LMS that takes feedback pages back, if the run has a download from one."""
     layouts = (upload.layout for upload in reversed(book.register.uploads))
     return next((each for each in layouts if each in TAKE_PAGES), None)
 
 
 def as_returned(book: Gradebook, rows: Rows, lms: str) -> Pages:
-    """Where that LMS looks for them. It would ignore any other file, or refuse the whole zip."""
+    """Place the pages where the LMS looks for them.
+
+    It would ignore other files, or refuse the zip.
+    """
     pages, readers = Pages(), defaultdict[str | None, list[Student]](list)
     for student in book.students.by_id.values():
         for folder in {upload.return_to for upload in student.uploads if upload.layout == lms}:
@@ -86,7 +89,7 @@ def as_returned(book: Gradebook, rows: Rows, lms: str) -> Pages:
 
 
 def sakai_sheet_path(book: Gradebook, pages: Collection[str]) -> str:
-    """It lies one folder deep, beside the students' folders."""
+    """Return the path of Sakai's sheet, which is one folder deep, beside the students' folders."""
     return f"{next(iter(pages), book.register.assignment).partition('/')[0]}/{SAKAI_SHEET}"
 
 
@@ -101,14 +104,16 @@ def _is_shared_by(student: Student, team: Sequence[Student]) -> bool:
 
 
 def _for_team(book: Gradebook, record: Record, student: Student) -> Record:
-    """Even the team's lateness is left out, since it would show who has an extension."""
+    """Return the record without personal marks or lateness, which would show who has an
+    extension.
+    """
     name = student.person.group or student.uploads[-1].name
     findings = record.model_copy(update={"student": "team", "notes": [TEAM_NOTE, *record.notes]})
     return score(findings, book.course, Standing(name, _shared_marks(book, student)))
 
 
 def _shared_marks(book: Gradebook, student: Student) -> list[Mark]:
-    """With the comments that every reader of the team's folder has been given."""
+    """Return the team's marks, with the comments that every reader of its folder has been given."""
     everyone = book.students.by_id.values()
     team = [each for each in everyone if each.return_to == student.return_to]
     said = [{(m.text, m.signature) for m in each.marks if m.kind == "comment"} for each in team]

@@ -23,7 +23,7 @@ class Choices:
     out_of: float | None = None
     zero_missing: bool = False
     replace: Collection[str] = ()
-    """Those whose grade is written even over an excuse or a grade given by hand."""
+    """The students whose grade is written even over an excuse or a grade given by hand."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def fill(
     history: History,
     choices: Choices,
 ) -> Filled:
-    """It notes the new grades in `history`, which the caller stores once they are written."""
+    """Choose the grades to write, and note them in `history`, which the caller stores
+    afterwards.
+    """
     own = book.settings.sections.total
     filled = Filled(column.title, _out_of(column, choices.out_of, own))
     scale = filled.out_of / (own or 1)

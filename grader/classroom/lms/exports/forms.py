@@ -129,7 +129,7 @@ def _sakai(sheet: Sheet, title: str | None) -> Form:
 
 
 def _titled(sheet: Sheet, title: str, among: Sequence[int]) -> int:
-    """By its whole title, or by the name or the number in one of Canvas's."""
+    """Find a column by its whole title, or by the name or the number in a Canvas title."""
 
     def names(at: int) -> set[str]:
         numbered = CANVAS_ASSIGNMENT.fullmatch(sheet.header[at])

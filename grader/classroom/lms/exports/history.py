@@ -21,7 +21,10 @@ class History:
         self._cells = dict((folder.read(EXPORTS_FILE, ExportLog, REMEDY) or ExportLog()).cells)
 
     def sent(self, column: Column, key: str) -> list[str]:
-        """The oldest first. Not every export is uploaded, so the LMS may hold any of them."""
+        """Return the grades exported to a cell, oldest first.
+
+        The LMS may hold any of them, since not every export is uploaded.
+        """
         return self._cells.get(_cell(column, key), [])
 
     def note(self, column: Column, key: str, seen: str, grade: str | None) -> None:

@@ -30,7 +30,9 @@ class MatchedRow:
 
 
 def lines_of(form: Form, roster: Roster, students: Students) -> list[MatchedRow]:
-    """`roster` is that sheet's. Names come last, when it is known whom the ids have claimed."""
+    """Match the sheet's rows to students: by id first, and then by name among those who
+    are left.
+    """
     sheet, lms = form.sheet, form.grades.lms
     people, namesakes = {each.id: each for each in roster.people}, Directory(roster.people)
     rows = [(r, people.get(safe_id(key)) or Person(id=key)) for key, r in student_rows(sheet, lms)]
@@ -40,7 +42,7 @@ def lines_of(form: Form, roster: Roster, students: Students) -> list[MatchedRow]
         named = students.named(person.name)
         if len(named) == len(namesakes.by_name(person.name)) == 1 and not claims[named[0]]:
             found[person.id] = named * (not _has_other_ids(students.by_id[named[0]], person, lms))
-    # Whom two rows claim has neither, which stops the export of their hand-in.
+    # A student who matches two rows gets neither, which stops the export.
     return [
         MatchedRow(row, p, [id for id in found[p.id] if claims[id] <= 1], row[form.column])
         for row, p in rows
@@ -48,7 +50,10 @@ def lines_of(form: Form, roster: Roster, students: Students) -> list[MatchedRow]
 
 
 def _by_id(person: Person, lms: Lms, students: Students) -> list[str]:
-    """A bare number may be another system's, or a team's, so it needs a second sign."""
+    """Match a row by id.
+
+    A bare number may be another system's or a team's, so it needs more evidence.
+    """
     if not person.name and lms == "sakai":
         return students.matching(person.id)
 
@@ -68,7 +73,10 @@ def _by_id(person: Person, lms: Lms, students: Students) -> list[str]:
 
 
 def _has_other_ids(student: Student, person: Person, lms: Lms) -> bool:
-    """Then the two are namesakes. Moodle's and Brightspace's numbers are no lasting ids."""
+    """Return whether their ids show two people of one name.
+
+    Moodle's and Brightspace's numbers do not count, since they change.
+    """
     addressed = (any("@" in id for id in (p.id, *p.aliases)) for p in (student.person, person))
     has_ids = lms in STEADY_IDS and any(upload.layout == lms for upload in student.uploads)
     return all(addressed) or has_ids

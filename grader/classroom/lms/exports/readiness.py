@@ -18,13 +18,13 @@ from grader.util.text import counted, listed
 
 
 def require_owners(book: Gradebook, rows: Rows, in_sheet: Collection[str]) -> None:
-    """Whoever sent a hand-in that fits nobody would look missing, and might get a 0."""
+    """Refuse to export while a hand-in matches no student, since its sender might get a 0."""
     strays = [s for s in _senders(book, rows) if not (s.person.enrolled and s.id in in_sheet)]
     if not strays:
         return
     run, first = shlex.quote(str(book.path)), shlex.quote(strays[0].id)
     lines = [
-        f"Nothing was written, because nobody fits {counted(len(strays), 'hand-in')}:",
+        f"Nothing was written, because no student matches {counted(len(strays), 'hand-in')}:",
         *(f"  {_described(each)}" for each in strays),
         "For each, say whose it is or leave it out:",
         f"  grader resolve {run} {first} --is STUDENT --reason …",
@@ -36,7 +36,9 @@ def require_owners(book: Gradebook, rows: Rows, in_sheet: Collection[str]) -> No
 
 
 def require_own_worksheet(book: Gradebook, roster: Roster, path: Path) -> None:
-    """Each of Moodle's assignments numbers the students anew, which gives away another's sheet."""
+    """Refuse another assignment's worksheet, which shows because Moodle numbers
+    students anew each time.
+    """
     known = {entry.participant for sheet in book.register.worksheets for entry in sheet.entries}
     # Schema 1 kept only a worksheet's times and students.
     if any(upload.layout == "moodle" and upload.submitted for upload in book.register.uploads):
@@ -54,7 +56,7 @@ def require_own_worksheet(book: Gradebook, roster: Roster, path: Path) -> None:
 
 
 def unsettled(book: Gradebook, rows: Rows, ids: Iterable[str]) -> list[StudentRow]:
-    """Those whose grade may yet change, each with just the needs that could change it."""
+    """Return the rows whose grade may still change, each with only the reasons why it may."""
     more = {id: [Need("pending", UNCOLLECTED)] for id in concerned_by(book, open_orders(book.path))}
     for student in (each for each in _senders(book, rows) if not each.person.enrolled):
         more.setdefault(student.id, []).append(Need("roster", "not on the roster"))
@@ -63,7 +65,7 @@ def unsettled(book: Gradebook, rows: Rows, ids: Iterable[str]) -> list[StudentRo
 
 
 def with_news(book: Gradebook, roster: Roster) -> list[str]:
-    """Those for whom a fresh Moodle worksheet shows a time or an extension that the run lacks."""
+    """Return the students for whom a fresh Moodle worksheet has a new time or extension."""
     known = defaultdict(list)
     for entry in (each for sheet in book.register.worksheets for each in sheet.entries):
         known[entry.participant].append(entry)
@@ -77,7 +79,7 @@ def with_news(book: Gradebook, roster: Roster) -> list[str]:
 
 
 def _senders(book: Gradebook, rows: Rows) -> list[Student]:
-    """An excused student has no grade to lose."""
+    """Return the students with an upload, except excused ones, who have no grade to lose."""
     everyone = book.students.by_id.values()
     return [each for each in everyone if each.uploads and rows[each.id].status != "excused"]
 

@@ -14,9 +14,11 @@ from grader.util.errors import UsageError
 
 
 def write_sources(book: Gradebook, out: Path) -> int:
-    """As they were handed in, without a TA's patches. A group appears once."""
+    """Write the sources as they were handed in, without a TA's patches. A group appears once."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UsageError(f"{out} is not empty, and old sources would be compared too.")
+        raise UsageError(
+            f"{out} is not empty, and old sources would be compared too. Choose a new folder."
+        )
     write = partial(write_atomically, durable=False, access=book.folder.access)
     listings: dict[str, list[list[str]]] = {}
     taken: set[str] = set()
@@ -45,7 +47,10 @@ def write_sources(book: Gradebook, out: Path) -> int:
 
 
 def _sources(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """In one folder, which is all that MOSS reads. None of the three knows CUDA's suffixes."""
+    """Put the sources in one folder, as MOSS needs.
+
+    None of the three tools knows CUDA's suffixes.
+    """
     taken: set[str] = set()
     found = {}
     for name in sorted(name for name in files if name.lower().endswith(SOURCE_SUFFIXES)):
@@ -56,7 +61,7 @@ def _sources(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _plain(name: str) -> str:
-    """Safe in the shell's globs, on which those tools rely."""
+    """Make a name safe for the shell's globs, on which those tools rely."""
     return re.sub(r"^[-.]|[^\w.-]", "_", name)
 
 
