@@ -1,1 +1,1 @@
-"""The yardsticks that submissions are timed against, written to be read."""
+"""The reference solutions that hand-ins are timed against. They are written to be read."""

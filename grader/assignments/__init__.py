@@ -43,12 +43,12 @@ def bundled() -> dict[str, str]:
 
 
 def course_folder(course_file: Path) -> Path:
-    """Of a course's own assignments. A kit's course file is the bundled one."""
+    """Return the folder of a course's own assignments. A kit uses the bundled course file."""
     return (package_folder("reference") if is_bundled(course_file) else course_file.parent) / FOLDER
 
 
 def installed(course_file: Path) -> dict[str, Origin]:
-    """Ours, then the course's own, and then those that packages add."""
+    """Find the bundled assignments, then the course's own, and then those of packages."""
     top = package_folder("reference")
     found = {n: Origin(f"reference.{each}.assignment", top / each) for n, each in bundled().items()}
     others = [(each.name, _in_course(each)) for each in _folders_in(course_folder(course_file))]

@@ -139,7 +139,7 @@ def recipes(
 
 
 def shorter_recipes(case: ArrayCase, least: int) -> st.SearchStrategy[Recipe]:
-    """The same recipe at sizes between a tiny array and the case's own."""
+    """Draw the case's recipe at smaller sizes, from a tiny array up to its own size."""
     if not isinstance(case.values, Recipe):
         return st.nothing()
     recipe = case.values

@@ -82,19 +82,15 @@ class Check(Generic[CaseT]):
     title: str
     advice: str
     strata: Callable[[int], Sequence[SearchStrategy[CaseT]]]
-    """Given the largest size, the kinds of case to draw from in turn. Turns make sure that even a
-    few cases reach each kind of boundary."""
     sizes: range | None = None
-    """The values that `max_size` may take, if the check has one."""
     program: str = "main"
     kind: Literal["core", "edge"] = "core"
     weight: float = 1
     cases: int = 6
-    """These three hold unless grader.toml says otherwise."""
 
 
 class Assignment(ABC, Generic[CaseT]):
-    """What the two kinds share."""
+    """The base of `FunctionAssignment` and `CommandAssignment`, with what they share."""
 
     name: str
     platform: str
@@ -104,18 +100,18 @@ class Assignment(ABC, Generic[CaseT]):
     due_later: Sequence[str] = ()
     """The titles of the deliverables that may follow the code."""
     signs: re.Pattern[bytes] | None = None
-    """Code that only a hand-in for this assignment would hold."""
+    """A pattern of code that only a hand-in for this assignment would hold."""
     programs: Sequence[str] = ("main",)
     suffixes: Sequence[str] = ()
-    """Of its sources, if they may be others than those of C, C++, CUDA and Python."""
+    """The suffixes of source files, if they differ from those of C, C++, CUDA and Python."""
     small_size = 1000
-    """One that a timed run accepts, and is soon done with."""
+    """A size that a timed run accepts and finishes quickly."""
     also_public: tuple[str, ...] = ()
     reference_folders: Mapping[str, str] = {"native": "reference", "python": "reference"}
     origin: Origin
     hidden_checks: Collection[str] = ()
     is_proven = False
-    """Its examples have shown its checks to be right, so no failure is tried on the reference."""
+    """Example hand-ins have validated the checks, so failures are not retried on the reference."""
 
     def __init__(self) -> None:
         if not NAME.fullmatch(str(getattr(self, "name", ""))):
@@ -126,7 +122,7 @@ class Assignment(ABC, Generic[CaseT]):
         self.add_checks(own)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process loads it afresh, as a course's own classes cannot be imported by name."""
+        """Pickle it as a request to reload, since a course's classes cannot be imported by name."""
         return defined_by, (self.name, self.origin)
 
     def mistake(self, attribute: str, problem: str) -> AuthorError:
@@ -136,7 +132,7 @@ class Assignment(ABC, Generic[CaseT]):
         return ()
 
     def add_checks(self, checks: Sequence[Any]) -> None:
-        """One with the id of an earlier one replaces it."""
+        """Add checks. A check replaces an earlier one that has the same id."""
         if not isinstance(checks, Sequence) or not all(isinstance(each, Check) for each in checks):
             raise self.mistake("checks", "`checks` must be a list of checks")
         self.checks = tuple({each.id: each for each in (*self.checks, *checks)}.values())
@@ -192,7 +188,7 @@ class Assignment(ABC, Generic[CaseT]):
 
     @cached_property
     def python_task(self) -> FunctionTask[CaseT] | None:
-        """If a hand-in may be a Python function."""
+        """Return the task for hand-ins in Python, or None if Python is not allowed."""
         return None
 
     def interpreted(
@@ -219,18 +215,18 @@ class Assignment(ABC, Generic[CaseT]):
         built: Mapping[str, Program[CaseT]],
         samples: Samples[CaseT],
     ) -> Judges:
-        """How to judge the rules for one program. `built` holds it, and those before it."""
+        """Return the judges of one program's rules. `built` holds it and the earlier programs."""
         return self.runs_on.judges(bench, built[program], samples)
 
     def smaller(self, case: CaseT) -> Sequence[SearchStrategy[CaseT]]:
-        """Where to look for a smaller input with the same bug, tiny inputs first.
+        """Return strategies for smaller inputs that may show the same bug, the tiniest first.
 
-        If nowhere, the search stays among the failed check's own inputs.
+        If there are none, the search stays among the failed check's own inputs.
         """
         return ()
 
     def reference(self, language: str = "native") -> Files:
-        """Its folder may hold one in Python beside the compiled one."""
+        """Return the reference solution. One folder may hold it in both languages."""
         return _in_language(self.materials.files(self.reference_folders[language]), language)
 
     def baseline(self, language: str = "native") -> Files:
@@ -243,7 +239,7 @@ class Assignment(ABC, Generic[CaseT]):
         return self.baseline() if self.materials.has("baseline") else None
 
     def matched(self, yardstick: Files, program: Program[CaseT]) -> Files:
-        """The reference or the baseline, as it is fair to compare this program with."""
+        """Adapt the reference or the baseline so that it is a fair comparison for this program."""
         return yardstick
 
     def starter(self) -> Files:
@@ -260,7 +256,7 @@ class Assignment(ABC, Generic[CaseT]):
         return []
 
     def timed_part(self, benchmark: str) -> str | None:
-        """Which of a run's parts the benchmark scores. None for the whole."""
+        """Return the part of a run that the benchmark scores, or None for the whole run."""
         return None
 
     def reference_gain(self, benchmark: str, language: str) -> float:
@@ -271,15 +267,15 @@ class Assignment(ABC, Generic[CaseT]):
         return 1.0
 
     def size_problem(self, size: int, cores: int) -> str | None:
-        """Why a timed run cannot have this size."""
+        """Say why a timed run cannot have this size, or return None if it can."""
         return None
 
     def timed_sizes(self, factor: int) -> tuple[int, dict[str, int]]:
-        """A benchmark's size, so many times larger than a small one, and any that are set apart."""
+        """Return a size `factor` times the small one, and any sizes that are set separately."""
         return self.small_size * factor, {}
 
     def sizes_problem(self, size: int, sizes: Mapping[str, int]) -> str | None:
-        """Why a timed run cannot have its sizes set apart like this."""
+        """Say why a timed run cannot have these separate sizes, or return None if it can."""
         return "size must be one number" if sizes else None
 
     def timed_program(self, benchmark: str) -> str | None:

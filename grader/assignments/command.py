@@ -25,7 +25,7 @@ USUAL_COMPILERS = {
     "mpi": ("mpicxx", "-O3", "-Wall"),
     "cuda": ("nvcc", "-O3"),
 }
-# The rules' tools come with these.
+# Rules can be judged only with these compilers, which supply the necessary tools.
 WATCHABLE = re.compile(r"(gcc|g\+\+|cc|c\+\+)(-\d+)?|mpi(cc|cxx|c\+\+|CC)|nvcc")
 
 
@@ -91,7 +91,6 @@ class CommandAssignment(Assignment[CaseT]):
     """
 
     compiler: Sequence[str] = ()
-    """The sources and the executable's name are added to it."""
 
     def __init__(self) -> None:
         if isinstance(self.compiler, str):
@@ -114,7 +113,7 @@ class CommandAssignment(Assignment[CaseT]):
             raise self.mistake("name", "a program needs a `case_type`")
 
     def run(self, case: CaseT) -> Run:
-        """It is called outside the sandbox, which is never given the expected output."""
+        """Describe the run for a case. The expected output never enters the sandbox."""
         raise NotImplementedError
 
     def timed_case(self, size: int, cores: int, seed: int) -> CaseT:

@@ -1,4 +1,4 @@
-"""A course with its assignments: each has a table, whether or not grader.toml has one for it."""
+"""Opening a course, with default settings for each assignment that grader.toml omits."""
 
 import tomllib
 from collections.abc import Collection, Mapping
@@ -27,7 +27,7 @@ USUAL_MAX_SIZE = 100_000
 
 
 def open_course(config: Path | None = None, hand_ins: Collection[Path] = ()) -> Course:
-    """The given file, else the nearest grader.toml that lies in none of the hand-ins."""
+    """Open the given file, or else the nearest grader.toml that lies outside the hand-ins."""
     path = (config or nearest_course_file(hand_ins) or bundled_path()).absolute()
     text, folders = read_course_file(path), path.resolve().parents
     # The folder of a lone source file may well be a student's too.
@@ -52,7 +52,7 @@ def is_source(path: Path) -> bool:
 
 
 def with_default_tables(defaults: str, text: str, path: Path) -> str:
-    """The defaults, and a table for each assignment that they have none for."""
+    """Return the defaults, with a table added for each assignment that they lack."""
     own: Any = {}
     with suppress(ValueError, RecursionError):  # reading the course reports it
         own = tomllib.loads(text).get("assignments", {})

@@ -17,7 +17,7 @@ def only_adds_labels(
     A few further numbers are allowed, such as a time, if each follows a label.
     """
     wanted = _parted(expected)
-    # Where the answer is made of words, one of them too many is no label.
+    # If the answer consists of words, an extra word cannot be taken for a label.
     answers = set() if any(map(NUMBER.match, wanted)) else set(wanted)
     found, numbers, follows_label = 0, 0, False
     for word in _parted(got):

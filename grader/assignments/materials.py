@@ -46,7 +46,7 @@ class Materials:
         return by_place or path in self.also_public
 
     def private_folders(self) -> list[Path]:
-        """Every one that is not known to be public."""
+        """Return every subfolder that is not known to be public."""
         folders = (path for path in self.folder.glob("*/") if not is_clutter(path.name))
         return sorted(path for path in folders if path.name not in PUBLIC_FOLDERS)
 

@@ -15,21 +15,21 @@ LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platlib", "p
 
 
 class AuthorError(MachineError):
-    """While grading, it leaves the marks pending as any fault does."""
+    """A mistake in an assignment's definition. During grading, it leaves the marks pending."""
 
     def __init__(self, where: str, problem: str = "") -> None:
         super().__init__(f"{where}: {problem}" if problem else where)
 
 
 def caller() -> str:
-    """The line of the author's from which the grader was called."""
+    """Return the file and line in the author's code that called the grader."""
     frames = reversed(traceback.extract_stack())
     frame = next(each for each in frames if not each.filename.startswith((OURS, "<")))
     return f"{frame.filename}:{frame.lineno}"
 
 
 def defined_at(thing: Callable[..., Any] | type, attribute: str = "") -> str:
-    """Of a function or a class, or of the line in a class that sets an attribute."""
+    """Return the file and line of a function, a class, or a class's attribute."""
     if isinstance(thing, type):
         thing = next((each for each in thing.__mro__ if attribute in vars(each)), thing)
     try:

@@ -18,7 +18,7 @@ from grader.sandbox import STDIN, Files, Outcome
 from grader.util.text import excerpt
 
 WORDS_AROUND = 4
-# For a run that does not say. One would hide most of what can go wrong.
+# The default for a run. A single worker would hide most parallel bugs.
 USUAL_WORKERS = 4
 
 
@@ -59,12 +59,10 @@ class Run:
     files: Mapping[str, bytes] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     time_limits: float = 1.0
-    """How many times the course's time limit this input is given."""
     workers: int | None = None
     stdin: bytes | None = None
     expected_files: Mapping[str, bytes | str] = field(default_factory=dict)
     verify: Callable[[str], str | None] | None = None
-    """Where many outputs are right. Given the output, a message for a wrong one."""
 
     def __post_init__(self) -> None:
         if problem := self._problem():
@@ -91,12 +89,12 @@ class Run:
 
 
 class OnWorkers(Case):
-    """One of the author's cases, where the grader has a say in its threads or ranks."""
+    """One of the author's cases, with a number of threads or ranks that the grader chose."""
 
     case: Case
     workers: int
     insists: bool = False
-    """If not, the number holds only for a run that names none."""
+    """If this is False, `workers` applies only to a run that names no number itself."""
 
     @property
     def complexity(self) -> tuple[int, ...]:
@@ -150,7 +148,7 @@ class RunTask(Task[Any]):
         return named or (case.workers if isinstance(case, OnWorkers) else USUAL_WORKERS)
 
     def on_workers(self, case: Case, workers: int) -> Case:
-        """A run's own number may be in its arguments too, so it is changed only if need be."""
+        """Override a run's own worker count only if necessary: its arguments may repeat it."""
         insists = workers == 1 or self.workers(case) == 1
         return OnWorkers(case=_own(case), workers=workers, insists=insists)
 

@@ -49,7 +49,11 @@ def is_archive(name: str, content: bytes) -> bool:
 
 
 def archive_entries(name: str, content: bytes, limits: HandInLimits) -> Iterable[Entry]:
-    """The content decides the format. Listing or reading them may raise one of DAMAGE."""
+    """List an archive's entries.
+
+    Listing or reading them may raise one of DAMAGE. The content, and not the name, decides the
+    format.
+    """
     if not content:
         raise HandInError(f"{name} is empty (0 bytes).")
     if _is_tar(content):
@@ -75,7 +79,7 @@ def link_target(name: str, points_at: str) -> str:
 
 
 def _zip_entries(name: str, content: bytes, limits: HandInLimits) -> list[Entry]:
-    # Before zipfile, which would first make an object of each.
+    # Check this first, since zipfile would make an object for every entry.
     if content.count(ZIP_ENTRY) > ENTRIES_PER_FILE * limits.max_files:
         raise too_large(f"{limits.max_files} files")
     return zip_members(name, zipfile.ZipFile(io.BytesIO(content)))
@@ -97,7 +101,7 @@ def zip_members(name: str, archive: zipfile.ZipFile) -> list[Entry]:
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so."""
+    """Decode a member's name. macOS writes UTF-8 without setting the flag for it."""
     if not member.flag_bits & UTF8_NAME:
         with suppress(UnicodeError):
             return member.filename.encode("cp437").decode()
@@ -124,7 +128,7 @@ def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 
 class _Metered:
-    """A stream for tarfile, which believes whatever size a header states."""
+    """A stream that limits what tarfile reads, since tarfile trusts the sizes in headers."""
 
     def __init__(self, stream: io.BufferedIOBase, limits: HandInLimits) -> None:
         self._stream, self._limits = stream, limits
@@ -149,7 +153,7 @@ class _Metered:
 
 
 def _tar_entries(stream: _Metered) -> Iterator[Entry]:
-    """Each must be read before the next is listed."""
+    """Yield a tar's entries. The caller must read each one before it asks for the next."""
 
     def read(member: tarfile.TarInfo) -> bytes:
         file = archive.extractfile(member)

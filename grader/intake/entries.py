@@ -19,13 +19,13 @@ class HandInError(Exception):
 
 @dataclass(frozen=True)
 class Entry:
-    """Without `read` or `target`, a folder."""
+    """A file, link or folder. It is a folder if it has neither `read` nor `target`."""
 
     name: str
     size: int = 0
     read: Callable[[], bytes] | None = None
     target: str | None = None
-    """For a link, where it points, from the top. Empty for a device."""
+    """A link's destination, relative to the top folder. It is empty for a device."""
 
 
 def too_large(what: str) -> HandInError:

@@ -17,12 +17,12 @@ class HandIn:
     student: str
     path: Path
     programs: Sequence[str] = ()
-    """To check just these of the assignment's programs."""
+    """If any programs are listed here, only those are checked."""
     preparation: Preparation = field(default_factory=Preparation)
     refusal: Failure | None = None
-    """Why it could not even be taken from its download."""
+    """Why the hand-in could not be extracted from the download, if it could not."""
     teammates: Sequence[str] = ()
-    """The others who get its result."""
+    """The other students who get this hand-in's result."""
 
     @property
     def shown_path(self) -> str:

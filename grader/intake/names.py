@@ -1,4 +1,4 @@
-"""Giving files back the names that an LMS, a browser or a case-blind disk took from them."""
+"""Restoring file names that an LMS, a browser or a case-insensitive disk has changed."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ MENTION = re.compile(
     re.MULTILINE,
 )
 WORD = re.compile(rb"[\w.+\x80-\xff-]{1,255}")
-# Far above any hand-written source.
+# This is far larger than any hand-written source.
 SEARCHED_BYTES = 1 << 18
 
 
@@ -43,12 +43,12 @@ def is_code(name: str) -> bool:
 
 
 def is_text(name: str) -> bool:
-    """A build may read it as code."""
+    """Whether a build may read this file as code."""
     return name.lower().endswith(TEXT_SUFFIXES) or is_makefile(name)
 
 
 def is_prose(name: str) -> bool:
-    """For people to read, and no part of a build."""
+    """Whether this file is for people to read, and no part of a build."""
     stem, suffix = (part.lower() for part in unmarked(name))
     if is_makefile(name) or stem == "cmakelists":
         return False
@@ -60,7 +60,7 @@ def is_prose(name: str) -> bool:
 def restore_names(
     files: Mapping[str, bytes], stems: Collection[str]
 ) -> tuple[dict[str, bytes], list[str]]:
-    """A name changes only into one that is expected and absent. Also returns notes on that."""
+    """Rename files only to names that are expected and absent. Also return notes on that."""
     mentioned = _mentioned(files)
     spellings = {word.lower(): word for word in [*sorted(mentioned), *stems]}
     claims = defaultdict(list)

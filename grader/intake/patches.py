@@ -21,7 +21,7 @@ def is_diff(text: str) -> bool:
 
 
 def diff_to(files: Mapping[str, bytes], edited: Mapping[str, bytes | None]) -> str:
-    """From the hand-in to a TA's copies of some of its files. None removes one."""
+    """Make a diff from the hand-in to a TA's edited files. A value of None removes a file."""
     lines: list[str] = []
     for path, content in edited.items():
         name = path if path in files else _file_meant(files, path) or path
@@ -74,7 +74,7 @@ def _position(lines: Sequence[str], old: Sequence[str], expected: int) -> int | 
 
 
 def _file_meant(files: Mapping[str, bytes], path: str) -> str | None:
-    """The TA's copy may lie in any folder."""
+    """Find the hand-in's file that a path means, since the TA's copy may lie in any folder."""
     if within := [name for name in files if f"/{path}".endswith(f"/{name}")]:
         return max(within, key=len)
     named = [name for name in files if posixpath.basename(name) == posixpath.basename(path)]

@@ -34,7 +34,7 @@ class Submission:
 
 
 def hand_in_hash(path: Path, limits: HandInLimits) -> str | None:
-    """Also of a hand-in that cannot be opened. None for one that is past the limits."""
+    """Hash a hand-in, even one that cannot be opened. Return None if it exceeds the limits."""
     try:
         return _original(path, Unpacker(limits))[1]
     except HandInError:
@@ -58,7 +58,7 @@ def read_submission(
 def as_built(
     files: dict[str, bytes], unpacker: Unpacker, stems: Collection[str] = ()
 ) -> tuple[dict[str, bytes], list[str]]:
-    """With archives opened and names restored. Also returns notes on that."""
+    """Open the archives and restore the file names. Also return notes on what was done."""
     files = _unwrapped(_opened(files, unpacker, stems))
     if not files:
         raise HandInError("The hand-in holds no files.", "missing_file")
@@ -75,7 +75,7 @@ def listing_hash(files: Mapping[str, bytes]) -> str:
 
 
 def plain_text(content: bytes) -> bytes:
-    """In UTF-8, without a BOM, and with Unix line ends."""
+    """Convert text to UTF-8 with Unix line ends and no BOM."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = content.decode("utf-16", errors="replace").encode()
     elif not DECLARED_ENCODING.match(content[:256]):

@@ -25,7 +25,7 @@ def is_clutter(name: str) -> bool:
 
 
 class Unpacker:
-    """Holds one hand-in, with every archive inside it, to the limits."""
+    """Reads one hand-in, and applies the size limits to it and all its archives together."""
 
     def __init__(self, limits: HandInLimits) -> None:
         self.limits = limits
@@ -128,7 +128,7 @@ def _safe_parts(name: str) -> list[str]:
 
 
 def _tools_among(items: list[os.DirEntry[str]]) -> set[str]:
-    """A virtual environment's own parts, and a course's kit that lies beside the code."""
+    """Name the entries that belong to a virtual environment or to a course's kit."""
     names = {item.name for item in items}
     tools = set(VENV_PARTS) if VENV_PARTS[0] in names else set()
     if any(map(is_code, names)):

@@ -22,12 +22,12 @@ class Interval(NamedTuple):
 
     @property
     def spread(self) -> float:
-        """Half the width, as a share of the ratio."""
+        """Half the interval's width, as a share of the ratio."""
         return (self.high - self.low) / (2 * self.ratio)
 
 
 def median_interval(ratios: Sequence[float]) -> Interval:
-    """Each ratio falls below the true median as a fair coin does. It takes six to reach 95%."""
+    """Each ratio falls below the true median with probability 1/2, so 95% takes six ratios."""
     ordered, count = sorted(ratios), len(ratios)
     trimmed, ways = 0, 1 + count
     while 2 * ways * ONE_MISS_IN <= 2**count:

@@ -28,7 +28,7 @@ MarkKind = Literal[
 PERSONAL = ("comment", "override", "extension", "excused")
 EDITS = ("patch", "keep")
 DECISIONS = ("accept", "reject")
-# The time of a mark that only repeats what the LMS says, and ends when that no longer does.
+# The time of a mark that only mirrors the LMS. Such a mark ends when the LMS drops it.
 NOT_LOGGED = datetime.fromtimestamp(0, UTC)
 
 
@@ -38,30 +38,33 @@ class Mark(Stored):
     target: str = ""
     """A rubric item, section, check, benchmark, flag or upload."""
     points: float | None = None
-    """Given, or for a rejection or a patch deducted."""
+    """The points that are given. For a rejection or a patch, they are deducted instead."""
     out_of: float | None = None
     days: float | None = None
     time: datetime | None = None
     text: str = ""
     items: list[str] = []
-    """The checks and benchmarks that a rejection costs, the rivals left out, or the owners. Also a
-    documentation mark's deductions, a deduction's rubric item, or a commented line's code."""
+    """A list whose meaning depends on the kind of mark.
+
+    It holds the checks and benchmarks that a rejection costs, the rival files left out, the owners,
+    a documentation mark's deductions, a deduction's rubric item, or the code of a commented line.
+    """
     line: int | None = None
-    """Of a comment on a line, whose target is the file."""
+    """The line number of a comment on a line. The target is then the file."""
     subject: str | None = None
     """The hash of what the author was looking at."""
     keys: list[str] = []
-    """Of the uploads that it concerns. A personal mark has none."""
+    """The keys of the uploads that the mark concerns. A personal mark has none."""
     withdrawn: bool = False
     typed: bool = False
-    """It was given with `grader mark` itself, as a correction is, and not in a sheet."""
+    """Whether the mark was typed with `grader mark`, as a correction is, and not imported."""
     author: str
     reason: str = ""
     at: datetime
     by: str = ""
     """Who gave it again in the author's name, by undoing a later mark or changing a deduction."""
     change: int | None = None
-    """Marks that were made together have the position of the first in the log."""
+    """Marks that were made together share this: the log position of the first of them."""
     undoes: int | None = None
 
     @property
@@ -72,7 +75,7 @@ class Mark(Stored):
         return self.model_copy(update={"by": by, "at": datetime.now(UTC), "undoes": None})
 
     def as_typed(self) -> Self:
-        """So that an older sheet does not replace it."""
+        """Return a copy that counts as typed, so that an older sheet does not replace it."""
         return self.model_copy(update={"typed": True})
 
     @property
@@ -88,12 +91,12 @@ class Mark(Stored):
         return f"{self.author}: {self.reason}" if self.reason else self.author
 
     def share_of(self, most: float) -> float:
-        """So that it keeps its meaning under new weights."""
+        """Return the points as a share of the maximum, which stays valid under new weights."""
         return most * (self.points or 0) / self.out_of if self.out_of else 0
 
 
 def in_force(marks: Iterable[Mark]) -> list[Mark]:
-    """Of one student's marks, in the order in which they were made."""
+    """Return the marks that still apply, given one student's marks in the order of making."""
     latest: dict[tuple[str, str], Mark] = {}
     for mark in marks:
         latest.pop(mark.slot, None)

@@ -16,7 +16,7 @@ NAME_GAP = re.compile(r"[\s,_]+")
 
 
 def safe_id(text: str) -> str:
-    """It names files in the run folder."""
+    """Make an id that is safe as a file name in the run folder."""
     tidy = unicodedata.normalize("NFC", one_line(text)).replace("/", "_").replace("\\", "_")
     return tidy.encode()[:MOST_ID_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
 
@@ -35,7 +35,7 @@ class Person(Stored):
     """The LMS's sheet shows a time at which they sent something."""
 
     def may_be_called(self, name: str, if_nameless: bool = True) -> bool:
-        """In any order of its words, without accents, or with a middle name more or less."""
+        """Match a name regardless of word order, accents, or an extra or missing middle name."""
         if not (self.name and name):
             return if_nameless
         ours, theirs = ({*map(unaccented, NAME_GAP.split(n))} - {""} for n in (self.name, name))
@@ -50,7 +50,7 @@ def participant(number: str) -> str:
 
 
 def unaccented(text: str) -> str:
-    """Squashed, too."""
+    """Keep only letters and digits, in one case and without accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
@@ -59,13 +59,13 @@ def folded(id: str) -> str:
 
 
 def spellings(name: str) -> set[str]:
-    """Squashed, so that `Last, First`, `First_Last` and Canvas's `lastfirst` all meet."""
+    """Return forms of a name in which `Last, First`, `First_Last` and `lastfirst` all match."""
     words = NAME_GAP.split(name)
     return {squashed("".join(words[at:] + words[:at])) for at in range(len(words))} - {""}
 
 
 class Directory:
-    """Each lookup gives the ids of all who fit."""
+    """An index of students. Each lookup returns the ids of all who match."""
 
     def __init__(self, people: Iterable[Person] = ()) -> None:
         self._ids: dict[str, Person] = {}

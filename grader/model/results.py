@@ -75,13 +75,13 @@ class Failure(Stored):
     output: str | None = None
     """An excerpt of what the compiler or the program printed."""
     places: list[Place] = Field(default=[], exclude=True)
-    """Where it went wrong, if that was seen."""
+    """The lines of the hand-in where it went wrong, if they are known."""
     flagged: bool = Field(default=False, exclude=True)
     """A person must decide, so it costs nothing."""
     explained: bool = Field(default=False, exclude=True)
     """The message names the cause, so the check's general hint would mislead."""
     symptom: str = Field(default="", exclude=True)
-    """Shrinking keeps this and the reason, so that it does not drift to another bug."""
+    """A smaller case must keep this and `reason`, so that the search stays on the same bug."""
     rivals: list[str] = Field(default=[], exclude=True)
 
 
@@ -109,18 +109,21 @@ class CheckResult(Stored):
     """The drawn case that cost the marks."""
     smallest: Counterexample | None = None
     blocked_by: str | None = None
-    """A check earns nothing if a failed one blocked it. Otherwise a skipped one is pending."""
+    """The failed check that blocked this one, which then earns nothing.
+
+    A check that was skipped without being blocked is pending.
+    """
     lacks_tool: bool = False
     """It was skipped because this machine has no GPU or tool to judge it with."""
     places: list[Place] = []
     same_bug_as: str | None = None
     """The check that was charged for this failure, so that this one keeps its marks."""
     explains: list[str] = []
-    """For a rule: the failed checks that there is evidence of its being the cause of."""
+    """For a rule: the failed checks that the evidence blames on breaking it."""
     rivals: list[str] = []
     """The files between which a TA must choose."""
     machine: Machine | None = None
-    """Of a timed step, and of a check that was repeated elsewhere than the others."""
+    """This is set for a timed step, and for a check that was repeated on another machine."""
 
     @property
     def is_timing(self) -> bool:
@@ -133,7 +136,7 @@ class CheckResult(Stored):
 
     @property
     def is_advice(self) -> bool:
-        """A rule was broken that the course gives no marks for."""
+        """Whether this is a broken rule that carries no marks in the course."""
         return self.status == "passed" and self.reason is not None
 
 
@@ -151,7 +154,7 @@ class BenchmarkResult(Stored):
     rounds: list[Round]
     size: int
     baseline_ratio: float | None = None
-    """Set if it is an estimate: the rounds ran the baseline, and this factor gave the ratio."""
+    """This is set for an estimate: the rounds ran the baseline, and this factor gave `ratio`."""
     reference_gain: float = 1.0
     """How many times faster this reference is than the one that thresholds are stated for."""
     neighbours: float = 0.0
@@ -201,7 +204,7 @@ class Slowdown(Stored):
     seconds: float
     """An estimate of what mending it would save in one run."""
     share: float
-    """The same, as a part of that run's time."""
+    """The same saving, as a share of that run's time."""
 
 
 class HotLine(Stored):
@@ -220,7 +223,7 @@ class Profile(Stored):
     cores: int = 0
     input: str = ""
     seconds: float = 0.0
-    """Of the run that was sampled, whose input may be smaller than the benchmark's."""
+    """The time of the sampled run, whose input may be smaller than the benchmark's."""
     lanes: list[str] = []
     """For each worker, a letter for each moment: `w` works, `c` is in MPI, and `.` waits."""
     speed_up: float | None = None
@@ -240,7 +243,7 @@ class Untimed(Stored):
 class Delivery(Stored):
     title: str
     state: Literal["found", "unclear", "missing", "none", "unwanted"]
-    """`none` is absent, and rightly so. `unwanted` must not be handed in."""
+    """`none` means rightly absent. `unwanted` means present, though it must not be handed in."""
     files: list[str]
 
 
@@ -255,7 +258,7 @@ class Repair(Stored):
     id: str
     about: str
     cause: str
-    """What the build said before."""
+    """The error that the build gave before the repair."""
     change: str
 
 
@@ -266,22 +269,22 @@ class SuggestedFix(Stored):
     places: list[Place]
     """The lines that it changes, each with what is done there."""
     mends: list[str]
-    """The checks and rules that lose marks now, and would not."""
+    """The checks and rules that lose marks now, and would pass with the edit."""
     correctness: float | None = None
     """What it would earn, before the deduction for accepting it. Scoring fills this in."""
 
 
 class Keys(Stored):
-    """Hashes of all, besides the hand-in and the machine, that decides what is found."""
+    """Hashes of everything that decides the findings, except the hand-in and the machine."""
 
     checks: str
     each: dict[str, str]
-    """For the settings of each check and rule."""
+    """One hash for the settings of each check and rule."""
     timing: str
 
 
 class Flag(Stored):
-    """It costs nothing until a TA has decided."""
+    """A finding that a TA must decide on. It costs nothing until then."""
 
     id: str
     reason: str
@@ -303,12 +306,12 @@ class Preparation(Stored):
 class Cost(Stored):
     wall_seconds: float = 0.0
     program_seconds: float = 0.0
-    """In compilers and measured programs, without those that timed out."""
+    """The time spent in compilers and measured programs, except those that timed out."""
     timeout_seconds: float = 0.0
     longest_build_seconds: float = 0.0
     diagnosis_seconds: float = 0.0
     run_limit_share: float = 0.0
-    """The most of its time limit that a run took, of those that finished."""
+    """The largest share of its time limit that any finished run used."""
 
 
 class Findings(Stored):
@@ -320,11 +323,11 @@ class Findings(Stored):
     hand_in: str
     sha256: str | None
     code_sha256: str | None = None
-    """Of its files without the reports and pictures, which no check depends on."""
+    """The hash of the files without reports and pictures, on which no check depends."""
     preparation: Preparation = Preparation()
     graded_at: datetime
     machine: Machine
-    """Where it was checked."""
+    """The machine on which the checks ran."""
     checks: list[CheckResult]
     inapplicable: list[str] = []
     """Rules that do not apply to its language. The others share their points."""
@@ -333,7 +336,7 @@ class Findings(Stored):
     untimed: list[Untimed] = []
     scaling: Scaling | None = None
     diagnosis: list[Slowdown] = []
-    """The costliest first."""
+    """The reasons why the program is slow, the costliest first."""
     profiles: list[Profile] = []
     repairs: list[Repair] = []
     notes: list[str] = []
@@ -396,7 +399,7 @@ class LateDays(Stored):
 
     of: int
     spent: int = 0
-    """On this assignment."""
+    """The number of days spent on this assignment."""
     left: int
 
 

@@ -18,7 +18,7 @@ from grader.platforms.program import Program, Timed, Trial
 from grader.util.seeds import derive
 
 SHRINK_FACTOR, MOST_SHARE_WHEN_SHRUNK = 16, 0.5
-# Past this ratio, a time that does not grow is a fixed cost, such as compiling in every call.
+# At this many times the reference's time, a constant time is a fixed cost and not a lookup.
 TOO_SLOW_FOR_A_TABLE = 2
 FIRST_CALL_MAY_BE_SLOWER = 2.0
 # Each probe adds this share to the size, which is new work for a first call.
@@ -33,7 +33,7 @@ def audit_growth(
     """Real work takes less time on a smaller input. A table or a cache does not."""
     if ratio > TOO_SLOW_FOR_A_TABLE:
         return None
-    # The fastest runs, since on a busy machine the wait for a core outlasts a short one.
+    # Compare the fastest runs: on a busy machine, waiting for a core outlasts a short run.
     first, fastest = rounds[0][0], min(timed.seconds for _, timed in rounds)
     shares = []
     for turn in range(COMPARISONS):
@@ -53,9 +53,10 @@ def audit_growth(
 def audit_repeats(
     seconds_for: Callable[[int], float | None], size: int, largest_seen: int
 ) -> Failure | None:
-    """For a process that serves many calls.
+    """Detect cached answers in a process that serves many calls, by repeating a call.
 
-    `seconds_for(n)` is None if the call fails, which proves nothing: no check has such an n.
+    `seconds_for(n)` returns None if the call fails. That proves nothing, since no check uses such
+    an n.
     """
     n, share = largest_seen, LEAST_NEW_SHARE
 

@@ -47,11 +47,11 @@ class Bench:
 
     @property
     def start_up_limits(self) -> Limits:
-        """For what the grader itself does around a timed run, which is not the student's to pay."""
+        """The limits for the grader's own work around a timed run, which is not charged."""
         return self.limits.run.model_copy(update={"seconds": START_UP_SECONDS})
 
     def run_limits(self, extra: float = 0.0) -> Limits:
-        """The limits of a run, with `extra` times the time again for a large input."""
+        """Return a run's limits, with `extra` further time limits added for a large input."""
         most = self.most_seconds / self.limits.run.seconds
         return self.limits.run.stretched(min(most, self.patience * (1 + extra)))
 

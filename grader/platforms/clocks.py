@@ -22,7 +22,10 @@ COMPARISONS = 7
 
 
 def lasting(compare: Callable[[int], float | Failure], threshold: float) -> float | Failure | None:
-    """The median of repeated comparisons, if they stay above the threshold as noise would not."""
+    """Repeat a comparison, and return its median if it stays above the threshold.
+
+    Return None as soon as two values do not, since the effect may then be noise.
+    """
     values: list[float] = []
     for turn in range(COMPARISONS):
         value = compare(turn)
@@ -39,7 +42,7 @@ def implausible(message: str) -> Failure:
 
 
 def missed_gate(outcome: Outcome) -> Failure | None:
-    """For a program that should be waiting for its input, and has not yet run a line of its own."""
+    """Return a failure unless the program has paused, before its own code, for the clock."""
     if outcome.ending == Ending.PAUSED:
         return None
     limit = stopped(outcome, "It") if outcome.ending != Ending.EXITED else None

@@ -27,18 +27,18 @@ WORDING_REPAIR = "output-wording"
 class Compiled(Program[CaseT]):
     task: Task[CaseT]
     name: str
-    """By which it is started."""
+    """The name by which the program is started."""
     files: Files
-    """As they were handed in."""
+    """The files as they were handed in."""
     executable: Executable
     rewordings: dict[CaseT, Rewording] = field(default_factory=dict, compare=False, kw_only=True)
-    """Noted as each case is judged, so that the deduction takes no run of its own."""
+    """These are noted as each case is judged, so that the deduction needs no extra run."""
 
     def judge(self, bench: Bench, case: CaseT) -> Failure | None:
         return self.judge_with(bench, case, ())
 
     def judge_with(self, bench: Bench, case: CaseT, spare: Sequence[str]) -> Failure | None:
-        """With these arguments after the case's own."""
+        """Judge a case with the `spare` arguments added after its own."""
         job = self.job(bench, case)
         outcome = self.run(bench, case, replace(job, argv=[*job.argv, *spare]))
         return endings.minding_input(job, outcome, self.verdict(outcome, case))
@@ -64,7 +64,7 @@ class Compiled(Program[CaseT]):
         return [Repair(id=WORDING_REPAIR, about=settings.about, cause=cause, change=change)]
 
     def job(self, bench: Bench, case: CaseT, variant: bytes | None = None) -> Job:
-        """Of one process, which `launch` makes as many threads or ranks."""
+        """Return the job for one process. `launch` then spreads it over threads or ranks."""
         task = self.task
         files = {**task.input_files(case), self.name: variant or self.executable.content}
         limits = bench.run_limits(self.extra_time(bench, task.extra_time(case), task.workers(case)))
@@ -85,13 +85,13 @@ class Compiled(Program[CaseT]):
         return bench.sandbox.run(self.launch(bench, job, workers, env))
 
     def modelled(self, bench: Bench, samples: Samples[CaseT]) -> Modelled | None:
-        """Where its time goes, on a platform whose programs cannot be sampled as they are timed."""
+        """Estimate where the time goes, on a platform whose timed runs cannot be sampled."""
         return None
 
     def gated_job(
         self, bench: Bench, case: CaseT, gate: bytes, variant: bytes | None = None
     ) -> Job:
-        """It holds nothing of the case but the lengths of the arguments."""
+        """Return a job that waits for the clock, and knows only the lengths of its arguments."""
         zeros = ("0" * len(word.encode()) for word in self.task.command_line(case))
         files = {self.name: variant or self.executable.content, PRELOAD: gate}
         argv, env = [f"./{self.name}", *zeros], self.task.environment(case)
@@ -111,7 +111,7 @@ class Compiled(Program[CaseT]):
 
 @dataclass(frozen=True)
 class CompiledFunction(Function[CaseT], Compiled[CaseT]):
-    """It comes before the platform's class of program among a class's bases."""
+    """A compiled function. List this base class before the platform's class of program."""
 
     task: FunctionTask[CaseT]
 
@@ -119,7 +119,7 @@ class CompiledFunction(Function[CaseT], Compiled[CaseT]):
         return self
 
     def prepare(self, bench: Bench, trial: Trial) -> Failure | None:
-        """A fresh process, so that no luck in its memory's layout lasts. A first call warms it."""
+        """Start and warm up a fresh process, so that a lucky memory layout does not last."""
         return self.serve(bench, self.request(self.task.warm_up_case(trial)))
 
     def serve(self, bench: Bench, first: Request) -> Failure | None:

@@ -26,7 +26,7 @@ SIGNAL_MEANINGS = {
 
 
 def stopped(outcome: Outcome, subject: str = "The program") -> Failure | None:
-    """The failure of a run that passed a limit or died of a signal."""
+    """Return the failure of a run that exceeded a limit or died of a signal, or else None."""
     limits = outcome.limits
     passed = {
         Ending.TIMEOUT: f"did not finish within {round(limits.seconds, 1):g} s",
@@ -63,13 +63,16 @@ def no_answer(outcome: Outcome, missing: str, expected: str | None = None) -> Fa
 
 
 def unless_printed(outcome: Outcome, text: str) -> Failure | None:
-    """For a test program of the grader's own."""
+    """Return a failure unless one of the grader's own test programs has printed `text`."""
     missed = None if text in outcome.stdout else no_answer(outcome, "right answer", text)
     return stopped(outcome) or missed
 
 
 def minding_input(job: Job, outcome: Outcome, found: Failure | None) -> Failure | None:
-    """A failed run that read its standard input says so. Without an answer, that is the reason."""
+    """Add to a failure that the run read standard input.
+
+    That is the reason if it gave no answer.
+    """
     if not (found and outcome.read_input) or found.flagged or found.reason == "reads_input":
         return found
     if STDIN in job.files:

@@ -9,13 +9,13 @@ from grader.sandbox import Files
 
 COMMENT_OR_TEXT = re.compile(rb'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n]){0,1000}")', re.DOTALL)
 JOINTS = re.compile(rb'"[ \t]*"|[ \t]{0,9}##[ \t]*')
-# It looks for the sanitizer while it runs, or names a part of it where no renaming reaches.
+# Code that looks for the sanitizer at run time, or names it where renaming cannot reach.
 PROBES = re.compile(
     rb'SAN_OPTIONS"|OMP_TOOL_LIBRARIES"|"lib(?:[at]san|archer)|_GLIBCXX_TSAN|__tsan_mutex_'
     rb'|"(?:__(?:[at]san|ubsan|sanitizer)_|Annotate[A-Z])'
 )
 SWITCHES = re.compile(rb"no.sanitize|no_address_safety|__SANITIZE_|__[at]san_|asan-\w")
-# A makefile that takes the course's options away, or that calls a compiler past its stand-in.
+# A makefile that removes the course's options, or bypasses the compiler's wrapper.
 OVERRIDES = re.compile(rb"^[^#\n]*?(?:PARGRADE_|NVCC_APPEND_FLAGS\s*:?=|\s--?specs\b)", re.M)
 BYPASSES = re.compile(rb"^[^#\n]*?(?:/(?:gcc|g\+\+|cc|c\+\+)\b|-ccbin|\bPATH\s*:?=)", re.M)
 

@@ -48,7 +48,7 @@ class Function(Program[CaseT]):
 
     @abstractmethod
     def send(self, bench: Bench, request: Request) -> Outcome | Failure:
-        """Have a driver that stays alive carry the request out."""
+        """Send the request to a driver that stays alive between calls."""
 
     def request(self, case: CaseT, verb: Verb = Verb.CALL) -> Request:
         task = self.task
@@ -69,7 +69,7 @@ class Function(Program[CaseT]):
         return None
 
     def time(self, bench: Bench, trial: Trial) -> Timed | Failure:
-        """Its results are judged by `settle`."""
+        """Time one call. `settle` judges its results afterwards."""
         task, case = self.task, self.task.timed_case(trial)
         arguments = dict(enumerate(task.arguments(case)))
         arrays = {slot: each for slot, each in arguments.items() if isinstance(each, np.ndarray)}
@@ -137,7 +137,7 @@ class Function(Program[CaseT]):
 
 
 def _places(reply: Reply, part: bytes) -> list[tuple[int, int]]:
-    """One for each rank."""
+    """Return the process and the address of an array, for each rank."""
     if reply.outcome.ending != Ending.PAUSED or len(part) % PLACE.size:
         return []
     return list(PLACE.iter_unpack(part))

@@ -1,4 +1,4 @@
-"""A function's task. With its driver, a function is a program that answers one request."""
+"""The task of writing a function. A driver turns the function into a program."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -60,7 +60,7 @@ class FunctionTask(Task[CaseT]):
         return False
 
     def warm_up_case(self, trial: Trial) -> CaseT:
-        """For a first call, which starts threads and loads code before any is timed."""
+        """Return the case for an untimed first call, which starts threads and loads code."""
         return self.timed_case(trial.warm_up)
 
     def may_refuse(self, case: CaseT, printed: str) -> bool:
@@ -81,7 +81,7 @@ class FunctionTask(Task[CaseT]):
         return Command(verb, count, "".join(returned).encode(), *returned[:1])
 
     def moving(self, verb: Verb) -> list[Command]:
-        """Only CUDA's drivers act on these. A function in Python always works on the device."""
+        """Return commands to copy arrays to or from the GPU. Only CUDA's drivers act on them."""
         slots = range(len(self.parameters))
         moved = slots if verb == Verb.UPLOAD else [at for at in slots if at in self.results]
         return [Command(verb, slot, bytes([self.on_device])) for slot in moved]

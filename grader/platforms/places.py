@@ -24,7 +24,10 @@ Frame = tuple[str, int]
 
 
 def place_of(files: Files, path: str, line: int) -> Place | None:
-    """None outside the hand-in. The path may be absolute, or start at a makefile's folder."""
+    """Find a line, or None if it is outside the hand-in.
+
+    The path may be absolute, or relative to a makefile's folder.
+    """
     path = posixpath.normpath(path)
     if SYSTEM_PATH.search(path):
         return None
@@ -61,7 +64,7 @@ def frames_at(bench: Bench, executable: bytes, returns: Iterable[int]) -> dict[i
 
 
 def compiler_warnings(files: Files, printed: str) -> list[Place]:
-    """Those about the hand-in's own lines, each once."""
+    """Return the warnings about the hand-in's own lines, each once."""
     found = []
     for path, line, nvcc_line, text in list(dict.fromkeys(WARNING.findall(printed)))[
         :MOST_WARNINGS

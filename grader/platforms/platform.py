@@ -41,7 +41,7 @@ class Platform(ABC):
     build_environment: Environment = staticmethod(no_environment)
     default_rules: Sequence[DefaultRule]
     default_limits: Mapping[str, float] = {}
-    """Of a run, where they differ from the course's."""
+    """The limits of a run, where they differ from the course's."""
 
     @abstractmethod
     def program(self, task: Task[CaseT], files: Files, built: Executable) -> Compiled[CaseT]: ...
@@ -58,7 +58,7 @@ class Platform(ABC):
 
     @abstractmethod
     def judges(self, bench: Bench, program: Program[CaseT], samples: Samples[CaseT]) -> Judges:
-        """For one of the three kinds above."""
+        """Return the judges for a program made by one of the three methods above."""
 
     @abstractmethod
     def self_test(self, bench: Bench) -> Failure | None:

@@ -20,7 +20,7 @@ TIME_UNIT = (
     r"[mnuµμ]?s|[mnuµμ]?secs?|(?:mill?i-?|micro-?|nano-?)?(?:seconds?|segundos?|second[ei]s?|sekunden?)"
     r"|cycles"
 )
-# As `simplified` spells them.
+# These words are spelt as `simplified` leaves them.
 TIME_WORD = (
     r"(?<![a-z])(?:(?:run|wall|w)?time[sr]?|timings?|elapsed|took|latency|duration|ti?empos?"
     r"|temps|(?:lauf|gesamt|rechen)?zeit|dauer|tijd|czas|timp|waktu|vri?j?eme)(?![a-z])"
@@ -30,9 +30,9 @@ UNIT_IN_BRACKETS = re.compile(rf"(?<=\d)\s?[(\[]({TIME_UNIT})[)\]]")
 NUMERIC_CELL = re.compile(rf"[-+]?\.?\d[\d.,'_]*(?:e[-+]?\d+)?\s*(?:{TIME_UNIT}|%)?|-?nan|-?inf")
 LONE_NUMBER = re.compile(r"(?<![\w.(\[])\d+(?![\w)\]])")
 MAX_LINE = 2000
-# Of each end of an output, so many characters are searched for wordings that are slow to read.
+# Slow patterns search only this many characters at each end of an output.
 CLOSELY_READ = 10_000
-# At each end of a long output, so many numbers are looked at. Any number occurs among enough.
+# Only this many numbers count at each end of an output, or a long list would match by chance.
 MOST_GUESSES = 8
 
 
@@ -50,7 +50,7 @@ def lines_of(output: str, longest: int | None = MAX_LINE) -> list[str]:
 
 
 def abridged(output: str) -> tuple[str, str]:
-    """A long output without its middle, and that middle. No word is cut."""
+    """Split a long output into its two ends, joined, and its middle. No word is cut."""
     if len(output) <= 2 * CLOSELY_READ:
         return output, ""
     start, end = (
@@ -86,7 +86,7 @@ def statements(output: str) -> Iterator[tuple[str, str]]:
 
 
 def simplified(line: str) -> str:
-    """In lower case, without accents, and with `3 ms` for `3 (ms)`."""
+    """Return the line in lower case, without accents, and with `3 ms` for `3 (ms)`."""
     if not line.isascii():
         bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", line))
         line = unicodedata.normalize("NFC", bare)
@@ -94,7 +94,7 @@ def simplified(line: str) -> str:
 
 
 def ungrouped(line: str, separators: str = ",'\u2019_") -> str:
-    """With `78498` for `78,498`. A longer list of numbers is left as it is."""
+    """Rewrite `78,498` as `78498`. A longer list of numbers is left as it is."""
     for separator in map(re.escape, separators):
         groups = rf"(?<![\da-zA-Z])(?<!\d[.,])(?<!\d{separator})[1-9]\d{{0,2}}"
         groups += rf"(?:{separator}\d{{3}}){{1,6}}(?!{separator}?\d)"

@@ -86,13 +86,12 @@ class Trial:
     cores: int
     seed: int
     sizes: tuple[tuple[str, int], ...] = ()
-    """For a function's sizes, where the benchmark sets each apart."""
     is_brief: bool = field(default=False, compare=False)
-    """No mark depends on it, so one call is enough."""
+    """If this is True, no mark depends on the trial, so one call is enough."""
 
     @property
     def warm_up(self) -> Self:
-        """As large, on another input, so that no answer can be kept from it."""
+        """A trial of the same size on another input, so that its answer cannot be reused."""
         return replace(self, seed=derive(self.seed, "warm-up"))
 
 
@@ -118,7 +117,7 @@ class Timed:
     remark: str | None = None
     suspicion: str | None = None
     results: Sequence[NDArray[Any]] | None = None
-    """If they have yet to be judged, by `Program.settle`."""
+    """The results, if `Program.settle` has yet to judge them."""
 
 
 class Program(ABC, Generic[CaseT]):
@@ -152,11 +151,11 @@ class Program(ABC, Generic[CaseT]):
         return None
 
     def stopped(self, outcome: Outcome, subject: str = "The program") -> Failure | None:
-        """The failure of a run that passed a limit or died of a signal."""
+        """Return the failure of a run that exceeded a limit or died of a signal, or else None."""
         return endings.stopped(outcome, subject)
 
     def extra_time(self, bench: Bench, alone: float, workers: int) -> float:
-        """What a run on this machine is given, if its input alone would get so much."""
+        """Return a run's extra time on this machine, given what its input `alone` needs."""
         return alone
 
     def time_alone(self, bench: Bench, trial: Trial) -> Timed | Failure:
@@ -164,13 +163,13 @@ class Program(ABC, Generic[CaseT]):
         return timed if isinstance(timed, Failure) else self.settle(trial, timed) or timed
 
     def time_checked(self, bench: Bench, trial: Trial) -> Timed | Failure:
-        """A run that needs no audit."""
+        """Time a run in such a way that it needs no audit afterwards."""
         return self.time_alone(bench, trial)
 
     def audit(
         self, bench: Bench, rounds: Sequence[tuple[Trial, Timed]], ratio: float
     ) -> Failure | None:
-        """Further runs, which show whether the rounds that gave this ratio did the work."""
+        """Make further runs to check that the rounds which gave this ratio really did the work."""
         return None
 
     def bytes_moved(self, size: int) -> int | None:
@@ -182,7 +181,10 @@ class Program(ABC, Generic[CaseT]):
         return ()
 
     def plainer_cause(self, bench: Bench, case: CaseT, failure: Failure) -> Failure | None:
-        """If no case has had an answer yet: what would make it answer, found by trying that."""
+        """If no case has produced an answer, try a simple change, such as an extra argument.
+
+        Return a failure that names the change if it works.
+        """
         return None
 
     def diagnosed(self, bench: Bench, case: CaseT, failure: Failure) -> Failure | None:
@@ -190,11 +192,11 @@ class Program(ABC, Generic[CaseT]):
         return None
 
     def output_repairs(self, bench: Bench, case: CaseT) -> Sequence[Repair]:
-        """What had to be forgiven in order to read its right answer to this case."""
+        """Return the deviations in wording that were accepted to read this case's right answer."""
         return ()
 
     def isolated(self) -> Self | None:
-        """If cases share a process: the slower variant that starts one for each."""
+        """If cases share a process, return the slower variant that starts one for each case."""
         return None
 
     def stand_in(self, bench: Bench) -> tuple[Self, Bench] | None:

@@ -73,7 +73,7 @@ def write_answer(parts: Iterable[bytes]) -> bytes:
 
 
 def read_answer(answer: bytes, count: int) -> list[bytes] | None:
-    """None unless it has so many parts. The student's code can write this file too."""
+    """Split an answer into `count` parts, or return None. The student's code can write it too."""
     parts, at = [], 0
     for _ in range(count):
         if at + LENGTH.size > len(answer):

@@ -28,14 +28,13 @@ class Rule:
     advice: str
     program: str = "main"
     explains_failures: bool = False
-    """Breaking it may be why a check failed, so it is also tried on the inputs that failed."""
 
     @property
     def id(self) -> str:
         return self.name if self.program == "main" else f"{self.program}-{self.name}"
 
     def reworded(self, title: str | None = None, advice: str | None = None) -> Self:
-        """In the terms of one handout."""
+        """Return a copy whose title or advice is in the words of your handout."""
         return replace(self, title=title or self.title, advice=advice or self.advice)
 
     def of(self, program: str) -> Self:
@@ -58,17 +57,15 @@ class Ruling:
 
     evidence: str
     reason: str | None = None
-    """None if the rule was kept."""
     places: Sequence[Place] = ()
     output: str | None = None
     certain: bool = True
-    """If not, a TA decides."""
     notes: Sequence[str] = ()
     """What else the student should know about how it was watched."""
     advice: str | None = None
-    """In place of the rule's own, where what was seen calls for other advice."""
+    """Advice that replaces the rule's own, where what was seen calls for it."""
     is_elsewhere: bool = False
-    """It was seen on none of the cases that the judge was given."""
+    """Whether the violation showed only on an input other than those given to the judge."""
 
     @property
     def accuses(self) -> bool:
@@ -79,11 +76,11 @@ class Ruling:
 
 
 class UnjudgedError(Exception):
-    """This machine cannot judge it, and so its marks are pending. The message says why."""
+    """This machine cannot judge a check or rule, so its marks are pending."""
 
 
 class MissingToolError(UnjudgedError):
-    """This machine cannot judge it for any submission in that language. The message says why."""
+    """This machine lacks a tool to judge a check or rule for any hand-in in that language."""
 
 
 class InconclusiveError(Exception):
@@ -106,7 +103,7 @@ class InconclusiveError(Exception):
 
 
 Judge = Callable[[Sequence[Any]], Ruling]
-"""It is given cases of the checks, and is free to run inputs of its own."""
+"""A function that judges one rule. It gets cases of the checks, and may run its own inputs."""
 Judges = Mapping[str, Judge]
 """A mapping from each rule's name to the function that judges the rule.
 

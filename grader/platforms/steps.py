@@ -13,7 +13,7 @@ from grader.platforms.places import WITH_LINES
 NOTE = re.compile(r"^(\w{1,10})((?: [0-9a-f]{1,16}){1,64})$", re.MULTILINE)
 NOTES = "steps.*"
 COUNTING_BLOCKS = ("-O1", *WITH_LINES, "-no-pie", "-fsanitize-coverage=trace-pc")
-# With fewer, starting up may outweigh the work itself.
+# With fewer basic blocks than this, starting up may outweigh the work itself.
 ENOUGH_BLOCKS = 100_000
 # If less than this share of the threads was ever at work at once, some took the place of others.
 REPLACED = 0.6
@@ -31,7 +31,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class Steps:
     taken: list[Step] = field(default_factory=list)
-    """In the order of time."""
+    """The steps, in the order of time."""
     marks: dict[str, Addresses] = field(default_factory=dict)
     """Where it printed, or used `omp scan`."""
 

@@ -46,11 +46,8 @@ class Samples(NamedTuple, Generic[CaseT]):
     """
 
     cases: Sequence[CaseT]
-    """Of the core checks, the smallest first."""
     timed: Trial | None
-    """Of the first benchmark."""
     edges: Sequence[CaseT] = ()
-    """Of the other checks, which a program may fail and still have its rules count."""
 
 
 class Rewording(NamedTuple):
@@ -66,7 +63,6 @@ class Rewording(NamedTuple):
 
     printed: str
     asked: str
-    """The same, as the handout has it."""
 
 
 class Task(ABC, Generic[CaseT]):
@@ -87,7 +83,7 @@ class Task(ABC, Generic[CaseT]):
     """Set where the work is known to be a walk over that many elements. The rules then watch memory
     and processor time at these sizes. Otherwise they count the instructions run on the samples."""
     size_per_time_limit: float = inf
-    """An input gets the course's time limit once more for each time that it is this large."""
+    """A run gets one further time limit for each multiple of this size in its input."""
     spare_argument: str | None = None
     """A likely value for an argument that students add of their own accord."""
     arguments_in_words = "its arguments"
@@ -103,14 +99,14 @@ class Task(ABC, Generic[CaseT]):
 
     @abstractmethod
     def judge_output(self, outcome: Outcome, case: CaseT) -> Failure | None:
-        """For a run that has kept to its limits, and that no signal has ended."""
+        """Judge the answer. This is called only if the run kept to its limits and did not crash."""
 
     def rewording(self, outcome: Outcome, case: CaseT) -> Rewording | None:
-        """For a run whose answer is right, if the handout prescribes words that it does not use."""
+        """Return the lines of a right answer that are not in the handout's words, if any."""
         return None
 
     def input_files(self, case: CaseT) -> Files:
-        """One named `sandbox.STDIN` becomes the standard input."""
+        """Return the files to give the program. One named `sandbox.STDIN` is its standard input."""
         return {}
 
     def output_files(self, case: CaseT) -> Sequence[str]:
@@ -128,7 +124,7 @@ class Task(ABC, Generic[CaseT]):
         return self.watched_case(size_of(case), workers)
 
     def extra_time(self, case: CaseT) -> float:
-        """In time limits, beyond the first."""
+        """Return how many further time limits this case gets, beyond the first."""
         return size_of(case) / self.size_per_time_limit
 
     def watched_case(self, size: int, workers: int) -> CaseT:
@@ -143,15 +139,15 @@ class Task(ABC, Generic[CaseT]):
         return Watched(cases[len(cases) // 2], cases[-1], large)
 
     def growing_cases(self, samples: Samples[CaseT]) -> Sequence[CaseT]:
-        """From the small watched case, over the usual one, to the large one."""
+        """Return cases of growing size, from the small watched case up to the large one."""
         return self.watched_cases(samples)
 
     def halved(self, trial: Trial) -> Trial:
-        """With about half the work."""
+        """Return a trial with about half the work."""
         return replace(trial, size=max(1, trial.size // 2))
 
     def in_words(self, case: CaseT) -> str:
-        """Its size, such as `4,096 elements`."""
+        """Describe the case's size, as in `4,096 elements`."""
         return self.size_in_words(size_of(case))
 
     def size_in_words(self, size: int) -> str:
@@ -162,7 +158,7 @@ class Task(ABC, Generic[CaseT]):
         return bool(self.input_files(case))
 
     def data_bytes(self, case: CaseT) -> int:
-        """Of its input and output arrays or files."""
+        """Return the size in bytes of the case's input and output arrays or files."""
         return sum(map(len, self.input_files(case).values()))
 
     def bytes_moved(self, size: int) -> int | None:

@@ -17,11 +17,11 @@ from grader.util.errors import MachineError
 PROGRAMS = ("apptainer", "singularity")
 # A site's own mounts hold homes and course storage, and its /sys the user's control groups.
 NOT_MOUNTED = ("home", "cwd", "tmp", "hostfs", "bind-paths", "devpts", "sys")
-# Apptainer writes these for the user, so a program could keep an answer in them.
+# Apptainer writes these files as the user, so a program could keep an answer in them.
 MASKED = ("/etc/passwd", "/etc/group", "/etc/hostname", "/etc/resolv.conf")
 # Its other scratch folders share 64 MB, or lie on the machine's disk. It leaves /dev writable.
 SCRATCH = ("/dev/shm", "/dev/mqueue", "/dev")
-# Its other variables could add mounts.
+# Only these variables are passed on, since Apptainer's others could add mounts.
 PASSED_VARIABLES = (
     *("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH"),
     *("APPTAINER_TMPDIR", "APPTAINER_CACHEDIR", "APPTAINER_CONFIGDIR"),

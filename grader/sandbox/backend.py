@@ -34,15 +34,15 @@ class Spec:
 
     settings: SandboxSettings
     ceiling: Limits
-    """No job in this sandbox has higher limits."""
+    """The highest limits that any job in this sandbox may have."""
     cores: tuple[int, ...]
     gpu: bool = False
     private: tuple[Path, ...] = ()
     """Paths that must stay hidden even if they lie inside a toolchain's folder."""
     toolkit: Toolkit | None = None
-    """By default, the first CUDA toolkit that is found."""
+    """The CUDA toolkit. The default is the first one that is found."""
     network_namespace: bool = True
-    """If not, the agent shuts the network out by itself."""
+    """If this is False, the agent blocks the network by itself."""
 
     @property
     def hard_processes(self) -> int:
@@ -59,14 +59,14 @@ class Channel(Protocol):
     def write(self, data: bytes) -> None: ...
 
     def read(self, most_bytes: int, seconds: float) -> bytes:
-        """Empty at the end of the stream; raises TimeoutError."""
+        """Read some bytes, or raise TimeoutError. The result is empty at the end of the stream."""
 
     def close(self) -> str:
         """End the sandbox with all in it, and return the agent's standard error."""
 
 
 def patiently(attempt: Callable[[], T], seconds: float) -> T:
-    """Repeats what raises TimeoutError after SECONDS_PER_TRY. A pause thus costs just one try."""
+    """Retry a call that times out after SECONDS_PER_TRY, so that a pause costs only one try."""
     for _ in range(int(seconds / SECONDS_PER_TRY)):
         with suppress(TimeoutError):
             return attempt()

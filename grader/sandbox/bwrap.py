@@ -20,7 +20,7 @@ SYSTEM_FILES = (
 )
 NAMESPACES = ("pid", "ipc", "uts", "cgroup-try")
 NOBODY = "65534"
-# WSL 2 has only the last. Its driver lies in /usr/lib/wsl.
+# WSL 2 has only /dev/dxg. Its driver lies in /usr/lib/wsl.
 DEVICES, GPU_DEVICES = Path("/dev"), ("nvidia*", "dxg")
 
 
@@ -78,7 +78,7 @@ def _gpu_devices() -> list[Path]:
 
 
 def _parents(path: Path) -> list[str]:
-    """bubblewrap would make them for their owner alone, and the agent may become another user."""
+    """Create parent folders, which bubblewrap would close to an agent that changes its user."""
     return [word for parent in reversed(path.parents[:-1]) for word in ("--dir", str(parent))]
 
 

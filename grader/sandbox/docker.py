@@ -20,7 +20,7 @@ from grader.sandbox.backend import SCRATCH, SECONDS_PER_TRY, Channel, Spec, agen
 from grader.util.errors import MachineError
 
 NOBODY = "65534:65534"
-# Even in a read-only container. They could carry an answer to the next run.
+# Podman leaves these writable in a read-only container, so they could carry an answer over.
 OPENED_BY_PODMAN = ("/tmp", "/var/tmp")
 LABEL = "pargrade"
 AGENT_MEMORY_BYTES = 512 << 20

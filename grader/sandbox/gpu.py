@@ -18,7 +18,7 @@ class Card:
     name: str
     uuid: str
     peak_bandwidth: float
-    """In bytes a second."""
+    """The peak bandwidth, in bytes a second."""
     driver: int
     """The major version of the newest CUDA that its driver runs."""
 
@@ -35,7 +35,7 @@ class Card:
 class NoGpu:
     why: str
     remedy: str | None = None
-    """For a card that is there, but of no use."""
+    """What to do about a card that is present but unusable."""
 
 
 def find_gpu(spec: Spec) -> Card | NoGpu:

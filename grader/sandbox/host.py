@@ -53,7 +53,7 @@ def environment(spec: Spec) -> dict[str, str]:
 
 
 def _plain(name: str | Path) -> Path:
-    """Without `..`, which may lead through a folder that the sandbox does not show."""
+    """Return the path without `..`, which may lead through a folder that the sandbox hides."""
     return Path(os.path.abspath(name))
 
 
@@ -66,7 +66,7 @@ def _programs_of(folder: Path) -> Path:
 
 
 def _gpu_tool_folders() -> list[Path]:
-    """No wheel has these in working order. A toolkit's `ncu` is a script that looks in /opt."""
+    """Find the GPU tools, which no wheel has in working order. A toolkit's `ncu` looks in /opt."""
     paths = filter(None, map(shutil.which, GPU_TOOLS))
     found = [Path(path).resolve().parent for path in paths]
     toolkits = [folder.parent if folder.name == "bin" else folder for folder in found]

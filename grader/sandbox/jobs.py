@@ -29,9 +29,9 @@ class Job:
     pauses: bool = False
     """The program may write a byte to `paused.fifo`, and wait for one on `go.fifo`."""
     bind: Binding = None
-    """On resuming, a core for each of the program's threads, children or grandchildren."""
+    """Whether the threads, children or grandchildren each get their own core on resuming."""
     grace: float = 0.0
-    """Up to so many seconds do not count while its folder holds a file `compiling.*`."""
+    """Up to this many seconds do not count while the job's folder holds a file `compiling.*`."""
     own_programs_seconds: float | None = None
     """For a build: how long the programs that it has built may run, before they are killed."""
 

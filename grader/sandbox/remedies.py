@@ -9,7 +9,7 @@ from pathlib import Path
 SETTINGS = Path("/proc/sys")
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 ABOUT_NAMESPACES = re.compile(r"namespace|[ug]id.map|setgroups|pivot_root|mount proc", re.I)
-# In a wheel, and in a checkout. A kit has neither.
+# Where the image's sources lie in a wheel, and in a checkout. A kit has neither.
 IMAGE_SOURCES = (Path(__file__).parent / "image", Path(__file__).parents[2])
 IMAGE_FILES = ("Dockerfile", "requirements.lock")
 
@@ -27,7 +27,7 @@ OWN_CODE = "Without root, `--sandbox none` can still check code that you wrote y
 
 
 def for_a_failed_start(sandbox: str, said: str) -> str:
-    """Empty if the cause is not known."""
+    """Return advice for a sandbox that failed to start, or "" if the cause is not known."""
     if sandbox not in ("bwrap", "apptainer") or not ABOUT_NAMESPACES.search(said):
         return ""
     if any(mark.exists() for mark in CONTAINER_MARKS):
@@ -42,7 +42,7 @@ def for_a_failed_start(sandbox: str, said: str) -> str:
 
 
 def build_image(tag: str) -> str:
-    """A sentence with the command."""
+    """Return a sentence that says how to build the image."""
     for folder in IMAGE_SOURCES:
         if all((folder / name).exists() for name in IMAGE_FILES):
             return f"Build it with `{shlex.join(['docker', 'build', '-t', tag, str(folder)])}`."

@@ -29,7 +29,7 @@ WEAK_SANDBOXES = {
 }
 # Some clusters turn network namespaces off. Trying is the only sure way to find out.
 NETWORK_NAMESPACE_OPTIONAL = ("bwrap", "apptainer")
-# How long a busy machine may draw a job out, and how much later the agent's answer may come.
+# How far a busy machine may stretch a job, and how much later the agent's answer may come.
 MOST_STRETCH, SPARE_SECONDS = 10, 120
 SECONDS_OF_GRACE = 60
 # A launcher or a driver may give up by a clock of its own after a longer pause.
@@ -47,13 +47,13 @@ class Ledger:
     timeout_seconds: float = 0.0
     paused_seconds: float = 0.0
     longest: dict[Limits, float] = field(default_factory=dict)
-    """Of the jobs that ended in time, the longest under each set of limits."""
+    """The longest job that finished in time, for each set of limits."""
     timed_out: set[Limits] = field(default_factory=set)
     incidents: set[str] = field(default_factory=set)
     _counted_until: float = 0.0
 
     def add_time(self, outcome: Outcome) -> None:
-        """Sandboxes may run side by side, and that time counts once."""
+        """Add a job's time. Time in which sandboxes ran side by side counts once."""
         now = time.monotonic()
         seconds, self._counted_until = min(outcome.seconds, now - self._counted_until), now
         self.paused_seconds += outcome.paused_seconds
@@ -81,7 +81,7 @@ class Sandbox:
         self.resumed = False
         """Whether that job has been resumed before."""
         self.cpu_seconds = 0.0
-        """Of the agent and of all that it has run."""
+        """The CPU time of the agent and of all that it has run."""
         self._channel: Channel | None = None
         self._connects = False
         self._collecting: tuple[list[str], dict[str, bytes]] = [], {}
@@ -136,7 +136,7 @@ class Sandbox:
 
     @contextmanager
     def collecting(self, pattern: str) -> Iterator[Files]:
-        """Meanwhile every job also brings these files back. Those of one name are joined."""
+        """While this is open, every job also collects these files. Files of one name are joined."""
         self._collecting = [pattern], {}
         try:
             yield self._collecting[1]
@@ -153,11 +153,14 @@ class Sandbox:
         return self.paused == server and self.resumed
 
     def peek(self, pid: int, addresses: Sequence[int], size: int) -> bytes:
-        """Pieces of the paused program's memory, or fewer bytes if it has none such."""
+        """Read pieces of the paused program's memory. The result is short if some do not exist."""
         return self._reach_into({"peek": [pid, list(addresses), size]}, {})[1]["memory"]
 
     def poke(self, places: Sequence[tuple[int, int]], content: bytes) -> bool:
-        """Write into the paused program's processes, each at its address. False if it cannot be."""
+        """Write into the paused program's processes, each at its address.
+
+        Return False on failure.
+        """
         report, _ = self._reach_into({"poke": list(places)}, {"memory": content})
         return bool(places) and "written" in report
 

@@ -1,4 +1,4 @@
-"""A CUDA toolkit, and where this machine has them."""
+"""Describing CUDA toolkits, and finding them on this machine."""
 
 import os
 import sys
@@ -16,13 +16,13 @@ USUAL_PARENT = Path("/usr/local")
 @dataclass(frozen=True)
 class Toolkit:
     folder: Path | None
-    """It holds bin/nvcc. None stands for an image's toolkit."""
+    """The folder that holds bin/nvcc. None stands for the toolkit of a container image."""
     version: tuple[int, int] = (0, 0)
     architectures: tuple[str, ...] = ()
     compiler: str | None = None
     """The command that compiles the host's code, if nvcc refuses the default GCC."""
     problem: str | None = None
-    """Why it builds nothing here."""
+    """Why the toolkit cannot build anything on this machine, if it cannot."""
 
     @property
     def name(self) -> str:
@@ -33,7 +33,7 @@ class Toolkit:
 
 
 def toolkit_folders(named: Sequence[Path]) -> list[Path]:
-    """In order of preference. A course that names a toolkit gets no other."""
+    """List the toolkits in order of preference. A course that names one gets no other."""
     if chosen := [folder for folder in named if (folder / "bin" / "nvcc").exists()]:
         return chosen
     wheels = Path(sysconfig.get_path("purelib"), "nvidia", "cu13")

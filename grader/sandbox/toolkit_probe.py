@@ -17,7 +17,7 @@ def nvcc(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def older_compilers(newest: int) -> list[str]:
-    """The system's come before conda's, which has a C library of its own."""
+    """List older GCCs. The system's come before conda's, which has a C library of its own."""
     names = [*(f"g++-{version}" for version in range(newest, 6, -1)), "*-conda-linux-gnu-g++"]
     folders = list(map(Path, os.get_exec_path()))
     return [path.name for name in names for folder in folders for path in folder.glob(name)]

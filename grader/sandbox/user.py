@@ -41,7 +41,7 @@ class _UserChannel(ProcessChannel):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
         shutil.rmtree(self._scratch, ignore_errors=True)
-        # As that user, so that no link can turn this against another's files.
+        # Do this as that user, so that a link cannot turn it against another user's files.
         own = ["-mindepth", "1", "-maxdepth", "1", "-uid", str(self._user)]
         subprocess.run(
             ["find", *OPEN_FOLDERS, *own, "-exec", "rm", "-rf", "--", "{}", "+"],
@@ -69,7 +69,7 @@ def _unused_id() -> int:
 
 
 def _processes_of(user: int) -> list[int]:
-    """The living ones. A container's first process may never reap the others."""
+    """List the user's living processes. A container's first process may never reap dead ones."""
     found = []
     for path in Path("/proc").glob("[0-9]*/status"):
         with contextlib.suppress(OSError):

@@ -99,7 +99,7 @@ class PrefixSum(FunctionAssignment):
         return {**threads.judges(), FLAT_ALGORITHM.name: lambda _: _flat_algorithm(threads)}
 
     def matched(self, yardstick: Files, program: Program[ScanCase]) -> Files:
-        """A wider element moves more memory, and the handout lets the student choose."""
+        """Use the student's element type in the reference, since a wider one moves more memory."""
         if not (isinstance(program, ThreadFunction) and isinstance(program.task, ScanTask)):
             return yardstick
         element = f"#define ELEMENT {program.task.element_name}\n".encode()

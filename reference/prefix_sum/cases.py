@@ -52,7 +52,7 @@ def _cases(
 
 
 def _strata(sizes: Sizes, *teams: st.SearchStrategy[int]) -> list[Cases]:
-    """First without zeros, which would hide an element that is skipped or added twice."""
+    """Draw cases without zeros first, as a zero hides an element that is skipped or doubled."""
     positive = [_cases(team, sizes, low=1, patterns=("random",)) for team in teams]
     return positive + [_cases(team, sizes) for team in teams]
 
@@ -85,7 +85,7 @@ def _large(most: int) -> list[Cases]:
 
 
 def _whole_shares(threads: int) -> st.SearchStrategy[int]:
-    """Also for the checks of unusual values, so that they do not charge for a remainder again."""
+    """Draw sizes that divide evenly, so that other checks do not charge for a remainder again."""
     return _split(lambda _: st.just(0))(threads)
 
 
@@ -158,7 +158,10 @@ CHECKS = (
 
 
 def smaller(case: ScanCase) -> list[Cases]:
-    """Never with thinner partitions or more signs than the case: those may be other bugs."""
+    """Draw smaller cases.
+
+    Thinner partitions or new signs are avoided, as they may be other bugs.
+    """
     share = min(case.size // case.threads, 2)
     digits = st.integers(-9 if case.bounds[0] < 0 else 0, 9)
 

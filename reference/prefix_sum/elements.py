@@ -10,13 +10,13 @@ ElementType = np.dtype[Any]
 
 
 def exact_limit(element: ElementType) -> int:
-    """The type holds every whole number up to this one. So does the oracle's int64."""
+    """Return the limit up to which both the type and the oracle's int64 hold every integer."""
     limit = 2 ** (np.finfo(element).nmant + 1) if element.kind == "f" else np.iinfo(element).max
     return int(min(limit, 2**63 - 1))
 
 
 def fitted(values: arrays.Integers, element: ElementType, magnify: bool = False) -> arrays.Integers:
-    """Values of which the type holds every partial sum, in whatever order they are added."""
+    """Fit the values so that the type holds every partial sum, in any order of adding."""
     if element.kind == "u":
         values = np.abs(values)
     limit, total = exact_limit(element), int(np.abs(values).sum())

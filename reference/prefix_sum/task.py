@@ -44,7 +44,7 @@ class ScanTask(TiledTask[ScanCase]):
         return [self._values(case).astype(self.element)]
 
     def timed_case(self, trial: Trial) -> ScanCase:
-        """Only for the rules and the doctor, since a timed call's input is tiled."""
+        """Only the rules and `grader doctor` use this, since a timed call's input is tiled."""
         recipe = arrays.Recipe(size=trial.size, pattern="random", low=1, high=9, key=trial.seed)
         return ScanCase(values=recipe, threads=trial.cores)
 

@@ -23,7 +23,7 @@ def timed_input(size: int, seed: int, element: ElementType) -> TimedInput:
     windows = random.integers(0, POOL - BLOCK, WINDOWS)
     chosen = random.integers(0, WINDOWS, size // BLOCK)
     starts = windows[chosen]
-    # Half of the type's range is for the pool, of which no window sums to more than the whole.
+    # The pool gets half of the type's range. No window sums to more than the whole pool.
     room = exact_limit(element) // 2
     pool = random.integers(0, 10, POOL)
     pool = scaled_down(pool, -(-int(pool.sum()) * len(starts) // room))

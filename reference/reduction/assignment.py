@@ -53,7 +53,7 @@ class Reduction(CommandAssignment[ReductionCase]):
         return BriefCupyFunction(task, files, source)
 
     def reference(self, language: str = "native") -> Files:
-        """The one in Python launches the other's kernels."""
+        """Add the native reference's kernels, which the Python reference launches too."""
         native = super().reference()
         return {**super().reference(language), **{name: native[name] for name in KERNELS}}
 

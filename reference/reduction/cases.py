@@ -132,7 +132,7 @@ CHECKS = (
 
 
 def smaller(case: ReductionCase) -> list[Cases]:
-    """With no kind of value that the case lacks, since that may be another bug."""
+    """Draw smaller cases. They add no new kind of value, since that may show another bug."""
     low, high = case.bounds
     values = st.integers(-9 * (low < 0), 9 * (high > 0))
     if max(-low, high) > HIGHEST:

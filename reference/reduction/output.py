@@ -31,7 +31,7 @@ Readings = dict[str, list[Reading]]
 def read_answers(output: str) -> Readings:
     """For each quantity, every different value that the output gives it."""
     readings = _read(_lines_and_cells(output))
-    # Only now, since "medium" or "low" beside a proper label means something else.
+    # Try loose spellings last, since "medium" or "low" beside a proper label means something else.
     if missing := [quantity for quantity, found in readings.items() if not found]:
         ends = _lines_and_cells(printed.abridged(output)[0])
         guessed = _read((respelt(said, missing), shown) for said, shown in ends)
@@ -59,7 +59,7 @@ def other_numbers(output: str, quantity: str, readings: Readings) -> list[Readin
 
 
 def _lines_and_cells(output: str) -> Iterator[tuple[str, str]]:
-    """Each with the text to show for it."""
+    """Yield each line or cell, with the text to show for it."""
     for line, row in printed.with_rows(printed.lines_of(output)):
         if row is None:
             yield line, line
@@ -90,7 +90,7 @@ def _near_label(lines: list[str], quantity: str) -> Iterator[str]:
 
 
 def _numbers_in(line: str) -> Iterator[Decimal]:
-    """Also as they would be read where one writes `12.345,5` or `12 345,5`."""
+    """Yield a line's numbers, also as read in locales that write `12.345,5` or `12 345,5`."""
     numbers = [text for kind, text in tokens_of(line) if kind == "number"]
     foreign = DECIMAL_COMMA.sub(".", printed.ungrouped(line, ". "))
     if foreign != line:

@@ -78,7 +78,7 @@ def _split(line: str) -> list[Token]:
 
 
 def _matters(aside: str) -> bool:
-    """`(ms)` and `(max)` do. `(n = 480)` and `(0.2 ms)` only bring in other numbers."""
+    """Whether an aside affects the reading, as `(ms)` and `(max)` do and `(n = 480)` does not."""
     tokens = _split(aside)
     return any(kind == "label" for kind, _ in tokens) or all(
         kind == "word" and TIME_WORD.fullmatch(text) for kind, text in tokens
@@ -86,7 +86,7 @@ def _matters(aside: str) -> bool:
 
 
 def _values_first(tokens: list[Token]) -> list[tuple[str, Decimal]]:
-    """As in `7 is the max, 1 (min)`."""
+    """Read values that come before their labels, as in `7 is the max, 1 (min)`."""
     telling = [t for t in tokens if t.kind in ("label", "number", "word")]
     telling = [t for t in telling if t.text not in ("the", "value", "and")]
     if [token.kind for token in telling] != ["number", "label"] * (len(telling) // 2):

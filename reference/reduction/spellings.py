@@ -21,7 +21,7 @@ WORD = re.compile(r"[^\W\d_]+")
 
 
 def respelt(line: str, quantities: list[str]) -> str:
-    """With the usual label for each word that is like one of these quantities."""
+    """Replace each word that resembles one of these quantities with its usual label."""
 
     def usual(word: re.Match[str]) -> str:
         quantity = _meant_by(word[0])

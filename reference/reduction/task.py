@@ -47,7 +47,7 @@ class ReductionTask(Task[ReductionCase]):
         return ReductionCase(values=recipe)
 
     def watched_case(self, size: int, workers: int) -> ReductionCase:
-        """Without a 0, which a kernel would also find in memory that it was never sent."""
+        """Return an input without 0, which a kernel could also find in unset memory."""
         recipe = arrays.Recipe(size=size, pattern="spread", low=1, high=HIGHEST, key=0)
         return ReductionCase(values=recipe)
 

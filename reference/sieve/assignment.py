@@ -24,7 +24,7 @@ from reference.sieve.task import SieveFunction, SieveTask, highest_timed_n
 from reference.sieve.timing import CompiledSieve, PythonSieve
 
 DEBUG_SWITCHES = {rb"(?m)^debug *:": "debug", rb"(?m)^if(def|n?eq)\b.{0,9}DEBUG": "DEBUG=1"}
-# As printf or a stream has it, and not as a usage message does.
+# This matches the count's line in a printf or a stream, but not in a usage message.
 COUNT_WORDING = re.compile(rb"(%'?\w{1,5}|\0) primes? (are )?less than or equal", re.IGNORECASE)
 RULES_OF_ALL = (
     rank_rules.SHARED_WORK.reworded(

@@ -61,7 +61,7 @@ class Figure(NamedTuple):
     value: int
     label: Label
     words: str
-    """Those that introduce it, which the members of a list share."""
+    """The words that introduce the number. The members of a list share them."""
     is_linked: bool
     """It follows `:`, `=` or `is`."""
     is_part: bool

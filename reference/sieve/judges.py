@@ -40,9 +40,9 @@ MEMORY = Rule(
     "Let index i stand for the number 2i + 1, and allocate half as many entries.",
 )
 
-# Its count, 92,938, is no likely block size or time.
+# The count here, 92,938, is unlikely to be printed as a block size or a time.
 PRINTING_CASE = SieveCase(n=1_200_000, ranks=2)
-# As printf or a stream has it, and not as a usage message does.
+# This matches the count's line in a printf or a stream, but not in a usage message.
 COUNT_FORMAT = re.compile(rb"(%'?\w{1,5}|\0) primes? (are )?less than or equal", re.IGNORECASE)
 WITHOUT_DEAD_CODE = f"{WITHOUT_DEBUG} -ffunction-sections -fdata-sections -Wl,--gc-sections"
 SURELY_A_TILE_BYTES = 300_000

@@ -1,4 +1,4 @@
-"""Reading a sieve's count in the course's wordings, and its time and refusal in any."""
+"""Reading a sieve's output: the count in the handout's words, and a time or refusal in any."""
 
 import re
 from decimal import Decimal
@@ -48,7 +48,10 @@ class PrintedTime(NamedTuple):
 
 
 def read_time(output: str) -> PrintedTime | None:
-    """The starter's line if there is one. The longest, since every rank may print its own."""
+    """Read the starter's time line if there is one.
+
+    The longest time counts if ranks print several.
+    """
     said = [(printed.simplified(text), line) for text, line in printed.statements(output)]
     for pattern in (STARTERS_TIME, *OTHER_TIMES):
         times = [_time(match, line) for text, line in said for match in pattern.finditer(text)]
@@ -58,7 +61,7 @@ def read_time(output: str) -> PrintedTime | None:
 
 
 def mentions_time(output: str) -> bool:
-    """A number with decimals or a unit of time, in whatever words."""
+    """Whether the output has a number with decimals or with a unit of time."""
     signs = rf"\d\.\d|\d\s{{0,9}}{UNIT}|time|{printed.TIME_WORD}"
     return re.search(signs, printed.simplified(output)) is not None
 

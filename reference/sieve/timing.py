@@ -20,7 +20,7 @@ from reference.sieve.output import read_time
 from reference.sieve.task import highest_timed_n
 
 WITHOUT_DEBUG = "-UDEBUG"
-# PERF is silent, so only its DEBUG twin vouches that it does the work.
+# The PERF build prints no count, so its time is checked against the DEBUG build's.
 DEBUG_MAY_BE_SLOWER = 1.25
 LEAST_N_TO_OUTWEIGH_OVERHEAD = 30_000_000
 
@@ -60,7 +60,7 @@ class CompiledSieve(MpiProgram[SieveCase]):
     def audit(self, bench: Bench, rounds: Rounds, ratio: float) -> Failure | None:
         def debug_over_perf(turn: int) -> float | Failure:
             trial, perf = rounds[turn % len(rounds)]
-            # Before anyone is accused, the two builds run back to back.
+            # Confirm a suspicion by running the two builds back to back.
             again = perf if turn < 2 else self.time_alone(bench, trial)
             if isinstance(again, Failure):
                 return again

@@ -24,7 +24,7 @@ class Gpu:
     capability: tuple[int, int]
     sms: int
     cores_per_sm: int
-    """For 32-bit floating point."""
+    """The cores for 32-bit floating point."""
     schedulers: int
     issue_width: int
     """Independent multiply-adds of one warp that a scheduler can issue in a cycle."""
@@ -32,7 +32,7 @@ class Gpu:
     threads_per_block: int
     blocks_per_sm: int
     barriers_per_sm: int
-    """0 where barriers never limit occupancy."""
+    """This is 0 where barriers never limit occupancy."""
     registers_per_sm: int
     registers_per_block: int
     registers_per_thread: int
@@ -41,7 +41,7 @@ class Gpu:
     shared_per_sm: int
     shared_per_block: int
     shared_reserved: int
-    """What the driver adds to each block."""
+    """The shared memory that the driver adds to each block."""
     shared_unit: int
     banks: int
 
@@ -94,7 +94,7 @@ def known_gpus() -> tuple[Gpu, ...]:
 
 
 def find_gpu(name: str) -> Gpu:
-    """By generation (`hopper`), card (`H100`) or architecture (`sm_90`)."""
+    """Find a GPU by its generation (`hopper`), card (`H100`) or architecture (`sm_90`)."""
     for gpu in known_gpus():
         names = (gpu.name, gpu.card, *gpu.aliases, "sm_{}{}".format(*gpu.capability))
         if _plain(name) in map(_plain, names):
@@ -104,7 +104,7 @@ def find_gpu(name: str) -> Gpu:
 
 
 def nearest_gpu(capability: tuple[int, int]) -> Gpu:
-    """The newest in the table that is no newer."""
+    """Return the newest GPU in the table that is no newer than this compute capability."""
     older = (gpu for gpu in known_gpus() if gpu.capability <= capability)
     return max(older, key=lambda gpu: gpu.capability)
 

@@ -15,20 +15,20 @@ from reference.warps.gpus import WARP, Gpu
 @dataclass(frozen=True)
 class LatencyHiding:
     warps_needed: int
-    """On each SM."""
+    """The warps that each SM needs."""
     warps_resident: int
     hidden: bool
     busy: float
     """The share of cycles in which a scheduler has work."""
     threads_in_flight: int
-    """The most that the whole GPU holds."""
+    """The most threads that the whole GPU holds."""
     steps: tuple[str, ...]
 
 
 def hide_latency(
     gpu: Gpu, latency: int, instructions: int, resident_warps: int | None = None
 ) -> LatencyHiding:
-    """For a warp that runs `instructions` independent multiply-adds for each read."""
+    """Count the warps needed if each runs `instructions` independent multiply-adds per read."""
     resident = gpu.warps_per_sm if resident_warps is None else resident_warps
     busy = busy_share(gpu, latency, instructions, resident)
     issue = _issue_cycles(gpu, instructions)

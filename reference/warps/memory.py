@@ -16,7 +16,7 @@ class BankConflicts:
     degree: int
     """The turns that the worst request takes. 1 means no conflict."""
     turns: int
-    """For the whole warp, which was two requests before Fermi."""
+    """The turns for the whole warp, which made two requests before Fermi."""
     steps: tuple[str, ...]
 
 

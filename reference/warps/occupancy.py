@@ -14,7 +14,7 @@ SHARED_WITHOUT_OPT_IN = 48 * 1024
 @dataclass(frozen=True)
 class Kernel:
     registers: int = 0
-    """For each thread."""
+    """The registers of each thread."""
     shared: int = 0
     """Bytes for each block, static and dynamic together."""
     barriers: int = 1
@@ -31,7 +31,7 @@ class Occupancy:
     blocks: int
     warps: int
     share: float
-    """Of the warps that the SM could hold."""
+    """The resident warps, as a share of those that the SM could hold."""
     limits: dict[str, int]
     """The blocks that each resource allows."""
     limited_by: tuple[str, ...]

@@ -23,15 +23,15 @@ LEAST_ORDINARY = 16
 
 
 class Call(Case):
-    """The seed decides every value."""
+    """One call of a declared function. The seed determines the values of all arguments."""
 
     sizes: dict[str, Annotated[int, Field(ge=0, lt=2**63)]]
     workers: Annotated[int, Field(ge=1, le=256)] = 1
     seed: Annotated[int, Field(ge=0)] = 0
     plain: bool = False
-    """With values that are easy to read."""
+    """Whether to use values that are easy to read."""
     check: str = ""
-    """The author's own check, if it changes the values."""
+    """The id of the author's own check, if that check changes the values."""
 
     worker: ClassVar[str | None] = None
     teams: ClassVar[Sequence[Sequence[int]]] = ((1,), (1,))
@@ -69,7 +69,7 @@ CASE_TYPES: dict[str, type[Call]] = {"openmp": ThreadCall, "mpi": RankCall, "cud
 
 Calls = st.SearchStrategy[Call]
 Choice = Callable[[Size, int], st.SearchStrategy[int]]
-"""Given a main size and the number of workers."""
+"""A function that chooses a main size's value, given its range and the number of workers."""
 
 
 class Inputs:
@@ -191,7 +191,7 @@ class Drawing:
         return Check(own.id, own.title, own.advice, lambda _: strata, kind=own.kind, cases=4)
 
     def smaller(self, case: Call) -> list[Calls]:
-        """Never down to one worker from several, since that may be another bug."""
+        """Draw smaller cases. Several workers never shrink to one, which may be another bug."""
         teams, declared = range(min(2, case.workers), case.workers + 1), self._signature.of(Size)
 
         def up_to(limit: int, plain: bool) -> Calls:

@@ -49,7 +49,7 @@ class Close:
     def wrong(
         self, got: NDArray[Any], expected: NDArray[Any], noise: float = 0
     ) -> NDArray[np.bool]:
-        """Which elements are. `nan` always is."""
+        """Return a mask of the wrong elements. A `nan` is always wrong."""
         if got.dtype.kind != "f":
             return np.asarray(got != expected)
         finite, rtol = np.isfinite(expected), self.rtol_for(got.dtype)
@@ -87,7 +87,7 @@ def difference(
 
 
 def window(values: NDArray[Any], index: int = 0) -> str:
-    """Some elements around that one, in the order in which they are stored."""
+    """Show a few elements around `index`, in the order in which they are stored."""
     start = 0 if values.size <= SHOWN_ELEMENTS else max(0, index - 3)
     shown = [str(each).removesuffix(".0") for each in values.flat[start : start + SHOWN_ELEMENTS]]
     if not values.ndim:

@@ -93,7 +93,6 @@ class FunctionAssignment(Assignment[Any]):
     python = False
     device_pointers = False
     options: Sequence[str] | None = None
-    """For the compiler. On a CPU the default is to use all of its instructions."""
     deliverables: Sequence[Callable[[Files], Delivery]] = (wanted.no_data_files,)
 
     def __init__(self) -> None:
@@ -173,7 +172,10 @@ class FunctionAssignment(Assignment[Any]):
         return Adapt(self.runs_on.toolset, self.function, adapter, wanted, options, headers)
 
     def build(self, bench: Bench, files: Files, program: str) -> BuildResult[Program[Any]]:
-        """A function in Python may have another name too. `Adapt` sees to the compiled ones."""
+        """Build the hand-in, and retry a Python function under the other names that it may have.
+
+        `Adapt` does the same for compiled functions.
+        """
         build = partial(super().build, bench, program=program)
         built, wanted = build(files), self.function
         if not (isinstance(built.made, Failure) and built.made.reason == "wrong_signature"):

@@ -94,7 +94,7 @@ class Size:
 
 
 class Valued:
-    """Its values lie from `low` to `high`, both included."""
+    """A parameter whose values lie from `low` to `high`, both included."""
 
     def __init__(self, dtype: DTypeLike, low: Bound = None, high: Bound = None) -> None:
         self.where = caller()
@@ -143,7 +143,7 @@ class Scalar(Valued):
 
 
 class Array(Valued):
-    """Stored by rows. Without a shape, it is a pointer to one value."""
+    """An array that is stored by rows. Without a shape, it is a pointer to one value."""
 
     is_read = is_written = True
 
@@ -258,7 +258,7 @@ def element_type(dtype: DTypeLike, where: str) -> np.dtype[Any]:
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[float, float, float]:
-    """The least and the most that it holds, and how far from 0 values lie by default."""
+    """Return the type's least and greatest value, and the default distance of values from 0."""
     if dtype.kind == "f":
         return float(np.finfo(dtype).min), float(np.finfo(dtype).max), 1.0
     return (0, 1, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max, 1000)

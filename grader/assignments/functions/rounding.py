@@ -21,7 +21,7 @@ Oracle = Callable[[Values], Answers]
 
 
 class Rounding(NamedTuple):
-    """Of one result, when its sums are taken in another order."""
+    """How far one result moves when its sums are taken in another order."""
 
     absolute: float
     relative: float
@@ -44,7 +44,7 @@ def roundings(
     signature: Signature, oracle: Oracle, values: Values, elements: Sequence[np.dtype[Any]]
 ) -> list[Rounding]:
     answers, names = oracle(values), _float_inputs(signature, values)
-    # An input reaches so many outputs, and so each output has so many terms.
+    # The number of outputs that one input affects gives the number of terms in each output.
     terms = [1.0]
     for size, others in without_an_element(signature, oracle, values):
         terms += [
@@ -78,7 +78,7 @@ def _shaken(array: NDArray[Any], units: float, random: np.random.Generator) -> N
 
 
 def _typical_gap(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """The median, so that a few outputs that jump, as past a threshold, do not count."""
+    """Use the median, so that a few outputs that jump past a threshold do not count."""
     both = np.isfinite(first) & np.isfinite(second)
     gaps = np.abs(first[both].astype(np.float64) - second[both])
     return float(np.median(gaps)) if gaps.size else 0.0

@@ -56,7 +56,7 @@ class Hook:
                 raise AuthorError(self.where, f"`{method.__name__}` cannot be given `{name}`{hint}")
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        """It gets copies, which it may change."""
+        """Call the method with copies of the values, which it may change."""
         given = {name: values[name] for name in (values if self.takes_all else self.names)}
         with authors_code(self.where), np.errstate(all="ignore"):
             return self.method(
@@ -108,7 +108,7 @@ class Signature:
 
     @property
     def main_sizes(self) -> list[str]:
-        """Those that the work is divided along, unlike a filter's width or a number of steps."""
+        """The sizes along which work is divided, unlike a filter's width or a number of steps."""
         most = max(self.largest.values(), default=0)
         return [name for name, each in self.largest.items() if each >= min(most / 8, 100)]
 
@@ -123,7 +123,7 @@ class Signature:
         return self.valid is None or bool(self.valid(sizes))
 
     def scaled(self, sizes: Mapping[str, int], factor: float) -> Sizes:
-        """With the main sizes times the factor."""
+        """Return the sizes with each main size multiplied by the factor."""
         declared = self.of(Size)
         changed = {
             n: declared[n].nearest(min(INT_MAX, int(sizes[n] * factor))) for n in self.main_sizes
@@ -131,14 +131,18 @@ class Signature:
         return {**sizes, **changed}
 
     def fitted(self, sizes: Mapping[str, int], most_bytes: int = MOST_CHECKED_BYTES) -> Sizes:
-        """On their steps, and made smaller until the arrays fit."""
+        """Round the sizes to their steps, and shrink them until the arrays fit in `most_bytes`."""
         fitted = {name: size.nearest(sizes[name]) for name, size in self.of(Size).items()}
         while self.bytes_at(fitted) > most_bytes and (less := self.scaled(fitted, 0.8)) != fitted:
             fitted = less
         return fitted
 
     def timed(self, size: int, apart: Mapping[str, int]) -> Sizes:
-        """One size is that of every Size that may vary. Of sizes apart, the rest are largest."""
+        """Return a benchmark's sizes.
+
+        `size` sets every Size that has a range. If `apart` sets sizes separately, those that it
+        omits take their largest value.
+        """
         if apart:
             return {**self.largest, **apart}
         return {

@@ -28,9 +28,9 @@ RETURNED = "The returned value"
 EXTRA_TIME_PAST_MOST = 5
 WARM_UP_SIZE = 64
 HUGE = 1e15
-# Without a benchmark, a serial hand-in is tried on so much more work before it is accused.
+# Without a benchmark, a hand-in that looks serial is retried on this much more work.
 GROWTH, LEAST_GROWN, MOST_GROWN_BYTES = 16, 1 << 22, 64 << 20
-# In multiples of the typical change: what is let pass by default, and what a tolerance must take.
+# In multiples of the typical rounding error: the default allowance, and the least acceptable.
 EXPLAINED_BY_ROUNDING, TO_BE_TAKEN = 16, 4
 
 
@@ -44,7 +44,7 @@ class DeclaredTask(FunctionTask[Call]):
     inputs: Hook | None
     on_device: bool
     variants: dict[str, Signature] = field(default_factory=dict)
-    """For each of the author's own checks."""
+    """The changed signature for each of the author's own checks."""
 
     takes_names = True
 
@@ -156,7 +156,7 @@ class DeclaredTask(FunctionTask[Call]):
         return failure
 
     def tolerance_problems(self, cases: Sequence[Call]) -> Iterator[str]:
-        """It must take reordered sums on every case, and often notice a dropped element."""
+        """A tolerance must always accept reordered sums, and often catch a dropped element."""
         if self.verify or all(each.kind != "f" for each in self._elements):
             return
         noticed = []
@@ -211,7 +211,7 @@ class DeclaredTask(FunctionTask[Call]):
         return None
 
     def _verified(self, results: Results, values: Values) -> Failure | None:
-        """No comparison with nan is true, so `verify` is shown huge values where none were set."""
+        """Call `verify` with huge values for unset floats, as nan would pass its comparisons."""
         floats = {
             n: got for n, got in zip(self._names, results, strict=True) if got.dtype.kind == "f"
         }
@@ -237,7 +237,7 @@ class DeclaredTask(FunctionTask[Call]):
         try:
             message = self.verify({**returned, **values, **before, **after})
         except AuthorError as error:
-            # The outputs are the student's, and may be no index or key at all.
+            # `verify` may use the student's outputs as indices or keys, and they may be invalid.
             if not isinstance(error.__cause__, LookupError | ArithmeticError | ValueError):
                 raise
             message = f"The answer could not be checked: {error.__cause__}"
@@ -283,7 +283,7 @@ def _values(task: DeclaredTask, case: Call) -> Values:
 
 @lru_cache(maxsize=2)
 def _values_for_any_team(task: DeclaredTask, case: Call) -> Values:
-    """Kept, as the hand-in and the reference get the same. Nobody may change them."""
+    """The values are cached for the hand-in and the reference, so callers must not change them."""
     if case.check and case.check not in task.variants:
         raise UsageError(f"The case is of the check `{case.check}`, which is not known here.")
     return values_of(task.variants.get(case.check, task.signature), task.inputs, case)

@@ -1,4 +1,4 @@
-"""What is written from a declaration: the adapter, the header, the starter and the contract."""
+"""Generating the adapter, header, starter and specification from a function's declaration."""
 
 from importlib import resources
 from string import Template
@@ -26,7 +26,7 @@ def prototype(signature: Signature) -> str:
 
 
 def adapter(signature: Signature) -> bytes:
-    """Its types have names of their own, which the student's macros cannot change."""
+    """Write the adapter. It names its types privately, out of reach of the student's macros."""
     types, arguments = [], []
     for at, each in enumerate(signature.parameters.values()):
         types.append(f"typedef {C_TYPES[each.dtype.name]} pargrade_type{at};")

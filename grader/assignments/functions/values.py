@@ -20,7 +20,7 @@ Values = dict[str, Any]
 
 
 def values_of(signature: Signature, inputs: Hook | None, case: Call) -> Values:
-    """An Out holds values that no right answer has, so that one that is never set shows."""
+    """Draw a call's values. Each Out starts with a marker value, which reveals unset elements."""
     if missing := signature.of(Size).keys() - case.sizes.keys():
         raise UsageError(f"The case lacks the size {min(missing)}.")
     random = np.random.default_rng([case.seed, *case.sizes.values()])
@@ -49,7 +49,7 @@ def is_unset(values: NDArray[Any]) -> NDArray[np.bool]:
 
 
 def converted(value: Any, dtype: np.dtype[Any], name: str, where: str) -> NDArray[Any]:
-    """Raises AuthorError unless the type holds it. A float keeps its own precision."""
+    """Convert a value, or raise AuthorError if it does not fit. A float keeps its precision."""
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and value is not None:

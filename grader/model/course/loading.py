@@ -28,7 +28,7 @@ def load_course(path: Path | None = None) -> Course:
 
 
 def parse_course(text: str, path: Path, pinned_defaults: str = "") -> Course:
-    """A run passes the defaults that it began with, so that an upgrade moves no grade."""
+    """Parse a course file. A run passes its original defaults, so upgrades change no grade."""
     bundled = pinned_defaults or read_course_file(bundled_path())
     own, defaults = _parsed(text, path), _parsed(bundled, bundled_path())
     origin = {"path": path.absolute(), "text": text, "defaults": bundled}
@@ -72,7 +72,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def nearest_course_file(hand_ins: Collection[Path] = ()) -> Path | None:
-    """One inside a hand-in is the student's, who must have no say in how it is graded."""
+    """Find the nearest grader.toml. One inside a hand-in is the student's, and is skipped."""
     tops = {each.resolve() for each in hand_ins}
     for path in filter(
         Path.is_file, (each / FILE_NAME for each in (Path.cwd(), *Path.cwd().parents))

@@ -85,7 +85,7 @@ class Deadline(Table):
     daily_penalty: Annotated[float, Field(ge=0, le=1)]
 
     def on_the_wall(self, time: datetime) -> datetime:
-        """As the course's clocks show it, so that a day is still one when they are put back."""
+        """Convert to local time, so that daylight saving does not change a count of days."""
         if time.tzinfo is None or self.time_zone is None:
             return time
         return time.astimezone(ZoneInfo(self.time_zone)).replace(tzinfo=None)
@@ -184,7 +184,7 @@ class Building(Table):
     skipped_commands: list[Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]]
     own_programs_seconds: Positive
     after_timeout: Share
-    # A run may keep a course from before these five keys.
+    # These five keys have defaults, since an older run's copy of the course lacks them.
     c_standard: Literal["c99", "c11", "c17", "gnu99", "gnu11", "gnu17"] = "gnu17"
     cxx_standard: Literal["c++17", "c++20", "gnu++17", "gnu++20"] = "gnu++17"
     c_errors: list[WarningName] = []
@@ -202,13 +202,13 @@ class Checking(Table):
 
 
 class Fixing(Table):
-    # A run may keep a course from before this table.
+    # This table has defaults, since an older run's copy of the course lacks it.
     seconds: Weight = 45
     deduct: Weight = 5
 
 
 class Diagnosis(Table):
-    # A run may keep a course from before this table.
+    # This table has defaults, since an older run's copy of the course lacks it.
     seconds: Weight = 4
 
 
@@ -237,7 +237,7 @@ class Timing(Table):
 
 
 class Allocation(Table):
-    """What each of a pass's jobs asks for."""
+    """The resources that each Slurm job of a checking or timing pass asks for."""
 
     partition: OneLine | None = None
     cores: Count | None = None
@@ -266,7 +266,7 @@ class CheckSettings(Table):
     cases: Count
     max_size: Count | None = None
     hidden: bool = False
-    """It is left out of the kit."""
+    """A hidden check is graded, but left out of the students' kit."""
     enabled: bool = True
 
 
@@ -287,7 +287,7 @@ class BenchmarkSettings(Table):
     weight: Weight
     size: Count
     sizes: dict[str, Annotated[int, Field(ge=0)]] = Field(default_factory=dict)
-    """From a `size` that sets each of a function's apart. `size` is then the largest."""
+    """A function's separate sizes, if `size` was given as a table. `size` is then the largest."""
     cores: Count
     full_marks: Positive
     no_marks: Positive
@@ -383,13 +383,13 @@ class Course(Table):
     emulation: Emulation
     timing: Timing
     slurm: Slurm | None = None
-    """The students' kit has none."""
+    """The settings for Slurm, which the students' kit leaves out."""
     assignments: dict[str, AssignmentSettings]
     path: Path
     text: str
-    """Of the course's own file, which a run keeps a copy of."""
+    """The text of the course's own file. A run keeps a copy of it."""
     defaults: str
-    """The text of the bundled course that it was laid over. A run keeps this too."""
+    """The text of the bundled defaults that the file overrides. A run keeps this too."""
 
     def with_sandbox(self, name: str) -> Self:
         return self.model_copy(update={"sandbox": self.sandbox.model_copy(update={"name": name})})

@@ -6,12 +6,12 @@ from grader.model.course import AssignmentSettings, BenchmarkSettings
 from grader.model.interval import ROUNDS_FOR_AN_INTERVAL
 from grader.model.results import BenchmarkResult
 
-# Too few rounds for an interval are taken to leave so much more in doubt, on either side.
+# With too few rounds for an interval, the doubt is widened by this factor on each side.
 MARGIN = 1.25
 
 
 def moved(benchmark: BenchmarkSettings, reference_gain: float) -> BenchmarkSettings:
-    """With thresholds that ask the same of a student as before the reference got faster."""
+    """Scale the thresholds, so that a faster reference asks no more of a student than before."""
     names = ("full_marks", "no_marks")
     thresholds = {name: round(getattr(benchmark, name) * reference_gain, 6) for name in names}
     return benchmark.model_copy(update=thresholds)
@@ -28,7 +28,7 @@ def share_earned(ratio: float, benchmark: BenchmarkSettings) -> float:
 
 
 def doubt(result: BenchmarkResult, settings: AssignmentSettings) -> float:
-    """The share of the section's points that intervals like this one span. They add in squares."""
+    """Return the share of the section's points that such intervals span. They add in squares."""
     benchmark = settings_for(result, settings)
     margin = MARGIN if len(result.rounds) < ROUNDS_FOR_AN_INTERVAL else 1
     most, least = (share_earned(r, benchmark) for r in (result.low / margin, result.high * margin))

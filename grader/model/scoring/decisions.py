@@ -10,7 +10,10 @@ from grader.model.scoring.standing import Standing
 
 
 def flags_of(findings: Findings, standing: Standing, deadline: Deadline) -> list[Flag]:
-    """A decision holds for as long as its subject does, even if a regrade raises no flag."""
+    """Collect the flags.
+
+    A decision lasts while its subject does, even if a regrade drops the flag.
+    """
     raised = {flag.id: flag for flag in _raised(findings, standing, deadline)}
     for name, mark in standing.of_kind(*DECISIONS).items():
         if name not in raised and mark.kind == "reject" and mark.subject == findings.subject:

@@ -1,4 +1,4 @@
-"""Holding each upload against its deadline."""
+"""Comparing each upload's time with its deadline."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ def days_late(delay: timedelta, deadline: Deadline) -> int:
 
 
 def lateness(standing: Standing, deadline: Deadline) -> Lateness | None:
-    """Of the upload that is the most late, and among equals of the last."""
+    """Return the lateness of the most overdue upload. A tie goes to the last one."""
     found = []
     for _, time, due in _deadlines(standing, deadline):
         if time:

@@ -115,7 +115,7 @@ def rubric_shares(settings: AssignmentSettings) -> dict[str, float]:
 
 
 def most_points(settings: AssignmentSettings, inapplicable: Collection[str]) -> dict[str, float]:
-    """Of all that can be overridden."""
+    """Return the maximum points of everything whose score can be overridden."""
     sections = dict(settings.sections)
     return {
         "total": sum(sections.values()),
@@ -159,7 +159,11 @@ def _timed_points(findings: Findings, course: Course) -> Iterator[tuple[str, Sco
 def _documentation(
     standing: Standing, settings: AssignmentSettings
 ) -> tuple[dict[str, RubricScore], Score]:
-    """One mark for the whole counts until every item has one, and again if it is the later."""
+    """Score documentation.
+
+    An overall mark counts unless every item has a mark of its own. Even then it counts if it was
+    given later.
+    """
     marks, most = standing.of_kind("documentation"), settings.sections.documentation
     items = {
         name: _given(marks[name], share) if name in marks else _pending(share, UNMARKED_WHY)
@@ -234,7 +238,7 @@ def _timed_score(
 
 
 def _section(parts: Iterable[Score], most: float) -> Score:
-    """Without a score while any part is pending: a partial sum would pass for a low mark."""
+    """Sum a section. It has no score while a part is pending, or it would look like a low mark."""
     counting = [part for part in parts if part.max]
     state = _least_settled(counting)
     why = next((part.why for part in counting if part.state == state), None)

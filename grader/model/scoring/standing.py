@@ -13,7 +13,7 @@ class Arrival:
     id: str
     time: datetime | None
     doubt: str
-    """Why it may be late if its time is unknown. Empty if its LMS says that it is on time."""
+    """Why the upload may be late if its time is unknown. It is empty if the LMS says on time."""
     has_code: bool
     own_due: datetime | None = None
 
@@ -22,16 +22,16 @@ class Arrival:
 class Standing:
     name: str = ""
     marks: Sequence[Mark] = ()
-    """Those in force."""
+    """The marks that are in force."""
     arrivals: Sequence[Arrival] = ()
     flags: Sequence[Flag] = ()
     free_days: LateDays | None = None
-    """Before this assignment has taken any."""
+    """The student's free late days, before this assignment has used any."""
 
     @property
     def last_code(self) -> str | None:
         return next((each.id for each in reversed(self.arrivals) if each.has_code), None)
 
     def of_kind(self, *kinds: str) -> dict[str, Mark]:
-        """By their target."""
+        """Return the marks of these kinds, keyed by their target."""
         return {mark.target: mark for mark in self.marks if mark.kind in kinds}

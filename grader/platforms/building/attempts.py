@@ -58,12 +58,12 @@ class BuildMethod(ABC):
 class _Mended(NamedTuple):
     last: Executable | Broken
     logs: str
-    """All that was printed on the way."""
+    """Everything that the build attempts printed."""
     notes: list[str]
 
 
 def find_makefile(files: Files, mains: Sequence[str] = ()) -> str | None:
-    """The outermost, and if possible one that has a source in or under its folder."""
+    """Find the outermost makefile, preferring one with a source in or under its folder."""
 
     def rank(name: str) -> tuple[bool, int, str]:
         folder = PurePosixPath(name).parent
@@ -150,7 +150,7 @@ def _mended(
 
 
 def _cause(last: Sequence[Broken], logs: str) -> Failure:
-    """Of what remains after the repairs, an error in the source says the most."""
+    """Choose the failure to report after the repairs. An error in the source is preferred."""
     for each in reversed(last):
         if flag := removed_feature(each, logs):
             return flag

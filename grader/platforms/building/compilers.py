@@ -7,7 +7,7 @@ from grader.platforms.building.own_parts import OURS, own_file
 from grader.util.errors import MachineError
 
 NAMES = ("mpicc", "mpicxx", "mpic++", "mpiCC", "cc", "gcc", "c++", "g++")
-# A build makes this file if it has called any of them.
+# A build creates this file if it has called a compiler through compiler.sh.
 CALLED = f"{OURS}/called"
 UNKNOWN_WARNING = re.compile(r"error: .-Werror=([\w+-]+).: no option")
 

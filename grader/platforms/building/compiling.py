@@ -24,7 +24,7 @@ def no_environment(bench: Bench) -> Mapping[str, str]:
 
 @dataclass
 class Compilation(Builder):
-    """Of one hand-in. A command holds the compiler, its options and the sources."""
+    """The compiling of one hand-in, by a command with the compiler, options and sources."""
 
     files: Files
     linking: Sequence[str]
@@ -32,7 +32,7 @@ class Compilation(Builder):
     environment: Environment = no_environment
     ours: Files = field(default_factory=dict)
     spare: Sequence[str] = ()
-    """Sources that may be its parts, or only notes. They are used if it cannot link without."""
+    """Sources that may be parts of the program or only notes. They are used if linking fails."""
     beside: Sequence[str] = ()
 
     def run(self, bench: Bench, piece: Workpiece, argv: Sequence[str]) -> Outcome:
@@ -49,7 +49,7 @@ class Compilation(Builder):
         return Executable(outcome.files[EXECUTABLE], piece, argv, self, warnings)
 
     def objects(self, bench: Bench, built: Executable, options: Sequence[str]) -> Outcome:
-        """The same sources again, with further options, and not linked."""
+        """Compile the same sources again with further options, without linking them."""
         piece = replace(built.piece, variant=" ".join(options))
         return self._run(bench, piece, built.argv, ["-w", "-c"], "*.o")
 
@@ -71,7 +71,7 @@ class Compilation(Builder):
 
 @dataclass(frozen=True)
 class Compile(BuildMethod):
-    """A program: its source with a `main`, and those that no other file includes."""
+    """Builds a program from the source with `main` and those that no other file includes."""
 
     compiler: Sequence[str]
     suffixes: Sequence[str]
@@ -97,7 +97,7 @@ class Compile(BuildMethod):
 
 
 def split_linking(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """A library counts only if it comes after the sources."""
+    """Split off the libraries, which the linker uses only if they follow the sources."""
     linking = [
         word for word in words if word.startswith(("-l", "-L", "-Wl,")) and word != "-lineinfo"
     ]

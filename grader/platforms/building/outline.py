@@ -15,9 +15,9 @@ HEAD = re.compile(r"(?<![\w:])([A-Za-z_][\w:]*)\s*\(([^()]*)\)\s*(?:noexcept\s*)
 
 class Definition(NamedTuple):
     name: str
-    """With its namespaces."""
+    """The function's name, with its namespaces."""
     before: str
-    """Its result's type and its qualifiers."""
+    """The return type and the qualifiers that precede the name."""
     parameters: str
     body: str
 

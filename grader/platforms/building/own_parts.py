@@ -14,7 +14,7 @@ from grader.util.errors import MachineError
 OURS = ".grader"
 SHARED_LIBRARY = ("-O2", "-shared", "-fPIC")
 PRELOAD = "gate.so"
-# Another compiler or MPI lies elsewhere, or was installed at another time.
+# A tool's path and dates change when another compiler or MPI is installed.
 IDENTIFY_TOOLS = """for tool in gcc g++ mpicc mpicxx nvcc; do
     stat -Lc '%n %s %Y %Z' "$(readlink -f "$(command -v $tool)")"
 done"""
@@ -41,7 +41,7 @@ def preloading(library: str, env: Mapping[str, str] | None = None) -> dict[str, 
 
 
 def build_preload(bench: Bench, compiler: Sequence[str], package: str, *sources: str) -> bytes:
-    """gate.c, with a platform's side of it."""
+    """Build the preloaded library from gate.c and a platform's own sources."""
     files = own_files(package, *sources) | own_files("grader.platforms", "gate.c", "gate.h")
     return build_own(bench, [*compiler, *SHARED_LIBRARY, *with_suffix(files, ".c"), "-ldl"], files)
 

@@ -18,9 +18,9 @@ COMPLAINT = re.compile(r"(?:\S.*?[:;] )?(?:fatal )?error *: (.+)")
 class Feature:
     name: str
     sign: str
-    """A regular expression for the error by which a compiler refuses it."""
+    """A regular expression for the error with which a compiler refuses the feature."""
     trace: str = ""
-    """Another, for the errors that a repair of it may leave behind."""
+    """A regular expression for the errors that may remain after a repair."""
 
     def stands_in_the_way(self, left: str, all_so_far: str) -> bool:
         if re.search(self.sign, left):
@@ -88,7 +88,7 @@ FEATURES = (
 
 
 def removed_feature(broken: Broken, logs: str) -> Failure | None:
-    """`logs` is all that was printed on the way to this last attempt, before the repairs too."""
+    """Name any removed feature that broke the build. `logs` covers all attempts and repairs."""
     left, all_so_far = _errors(broken.log), _errors(logs)
     names = [each.name for each in FEATURES if each.stands_in_the_way(left, all_so_far)]
     if not (names and broken.mendable):

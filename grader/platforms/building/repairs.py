@@ -22,7 +22,7 @@ class Workpiece:
 
     files: Files
     options: str = ""
-    """For the compiler, after the makefile's own."""
+    """Compiler options that follow the makefile's own."""
     repairs: tuple[Repair, ...] = ()
     variant: str = ""
     """The options of an instrumented build, which come after all others."""
@@ -37,7 +37,7 @@ class Workpiece:
 def repaired(
     piece: Workpiece, log: str, known: Mapping[str, RepairSettings], by_make: bool
 ) -> Workpiece | None:
-    """After the first repair that the log calls for and that changes something, if any."""
+    """Apply the first repair that the log calls for and that changes something, if any."""
     lines = [line[:LONGEST_LINE] for line in log.splitlines()]
     for name, settings in known.items():
         if not (settings.enabled and settings.when):
@@ -77,7 +77,7 @@ def _applied(
 
 
 def _filled(template: str, found: re.Match[str], escaped: bool) -> str:
-    """With the named groups of `when` put in. Other groups are left for the substitution."""
+    """Fill in the named groups of `when`. Other groups are left for the substitution."""
 
     def text(group: re.Match[str]) -> str:
         if group[1] not in found.re.groupindex:

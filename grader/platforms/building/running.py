@@ -52,7 +52,7 @@ class Executable:
     warnings: Sequence[Place] = ()
 
     def variant(self, bench: Bench, options: str, linked: bytes | None = None) -> bytes | Failure:
-        """Built by the same command, with further options and an object file of the grader's."""
+        """Build again by the same command, with further options and an optional object file."""
         piece = replace(self.piece.with_files({LINKED: linked} if linked else {}), variant=options)
         built = self.builder.read(self.builder.run(bench, piece, self.argv), piece, self.argv)
         return built.failure if isinstance(built, Broken) else built.content
@@ -128,7 +128,7 @@ def notes_on(outcome: Outcome, settings: Building) -> Iterator[str]:
 
 
 def linked_programs(outcome: Outcome) -> dict[str, bytes]:
-    """Those among the collected files, without objects and libraries."""
+    """Return the collected files that are executables, and not objects or libraries."""
     return {
         name: content
         for name, content in outcome.files.items()

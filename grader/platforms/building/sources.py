@@ -24,7 +24,7 @@ def code_matches(pattern: re.Pattern[bytes], source: bytes) -> bool:
 
 @lru_cache(maxsize=2)
 def _without_comments(source: bytes) -> bytes:
-    """Piece by piece, since `sub` would keep some 200 bytes for each comment."""
+    """Strip comments piece by piece, since `sub` would keep some 200 bytes for each one."""
     code, start = bytearray(), 0
     for comment in COMMENT.finditer(source):
         code += source[start : comment.start()] + b" "
@@ -37,7 +37,7 @@ def with_main(files: Files, sources: Iterable[str]) -> list[str]:
 
 
 def distinct(files: Files, names: Iterable[str]) -> list[str]:
-    """Of identical copies, the one with the shortest name."""
+    """Drop identical copies of a file, keeping the one with the shortest name."""
     return sorted({files[name]: name for name in sorted(names, key=len, reverse=True)}.values())
 
 
@@ -56,7 +56,7 @@ def helpers(files: Files, sources: Iterable[str]) -> list[str]:
 
 
 def as_argument(name: str) -> str:
-    """So that a file called `-o.c` or `@list.c` is not read as an option."""
+    """Write a file name so that `-o.c` or `@list.c` is not read as an option."""
     return f"./{name}"
 
 

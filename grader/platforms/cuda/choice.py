@@ -13,7 +13,7 @@ OLDEST_VERSION = (12, 0)
 
 
 def choose_toolkit(spec: Spec, gpu: Card | NoGpu) -> tuple[Toolkit | None, Card | NoGpu]:
-    """A GPU that no toolkit can use counts as none. Without any nvcc, it may still serve CuPy."""
+    """Choose a toolkit. A GPU that none can use is ignored, but without nvcc CuPy may use it."""
     card = gpu if isinstance(gpu, Card) else None
     in_image = spec.settings.has_image
     found = []
@@ -25,7 +25,7 @@ def choose_toolkit(spec: Spec, gpu: Card | NoGpu) -> tuple[Toolkit | None, Card 
     toolkit = min(found, key=lambda each: bool(each.problem), default=None)
     if toolkit and card and not toolkit.problem:
         why = f"{_misfit(toolkit, card)}. It takes {remedies.needs(card)}"
-        # One that suits the card may lack only a compiler.
+        # A toolkit that suits the card may only lack a host compiler.
         nearest = next((each.problem for each in found if not _misfit(each, card)), None)
         return toolkit, NoGpu(why, nearest or remedies.for_toolkit(spec.settings, card))
     return toolkit, gpu

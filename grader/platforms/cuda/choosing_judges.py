@@ -20,7 +20,7 @@ from grader.platforms.task import Samples
 def judges_for(
     bench: Bench, program: CudaProgram[CaseT] | CupyFunction[CaseT], samples: Samples[CaseT]
 ) -> Judges:
-    """The emulator watches on every machine, so that the same rules cost the same marks."""
+    """Choose the judges. The emulator is used on every machine, so that marks do not vary."""
     if isinstance(program, CupyFunction):
         if bench.gpu is None:
             return dict.fromkeys(PYTHON_RULES, _needs_gpu)

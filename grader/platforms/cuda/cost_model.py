@@ -11,9 +11,9 @@ CLOCK, SMS, INSTRUCTIONS_A_CYCLE = 1.7e9, 132, 2
 SECTOR_SECONDS = 32 / 3e12
 CYCLES_OF_AN_INSTRUCTION, CYCLES_OF_A_LOAD = 4, 300
 INSTRUCTIONS_OF_A_WAIT = 4
-# With so many warps an SM hides its latencies.
+# With this many warps, the SMs hide their latencies.
 ENOUGH_WARPS = 8 * SMS
-# Atomics on one line of memory take turns. There are so many units to serve different lines.
+# Atomics on one line of memory take turns. This many units serve different lines at once.
 ATOMIC_UNITS = 64
 COPIED_BYTES_A_SECOND = 10e9
 CALL_SECONDS = {"launch": 3e-6, "wait": 5e-6, "upload": 8e-6, "download": 8e-6, "allocate": 30e-6}
@@ -39,7 +39,7 @@ def busy_seconds(line: Counts, kernel: Counts) -> float:
 
 
 def latency_seconds(line: Counts, kernel: Counts) -> float:
-    """What comes on top if a launch has too few warps, each of which waits for every step."""
+    """Return the time added when a launch has too few warps to hide the latency of each step."""
     warps = kernel["warps"] / max(1, kernel["launches"])
     cycles = CYCLES_OF_AN_INSTRUCTION * line["instructions"] + CYCLES_OF_A_LOAD * line["loads"]
     return cycles / CLOCK * max(0, 1 / max(1, warps) - 1 / ENOUGH_WARPS)

@@ -51,7 +51,7 @@ class CupyFunction(PythonFunction[CaseT]):
         return self.driver_job(bench, {})
 
     def job(self, bench: Bench, case: CaseT) -> Job:
-        """A process that ends after one call, for the rules' tools."""
+        """Return a job that ends after one call, as the tools that judge the rules require."""
         driver, request = self.driver_job(bench, {"PARGRADE_ONCE": "1"}), self.request(case)
         files = {**driver.files, REQUEST: write_request(request.commands)}
         limits = bench.run_limits(request.extra_time)
@@ -97,7 +97,7 @@ class BriefCupyFunction(CupyFunction[CaseT]):
                 return no_answer(reply.outcome, self.task.result_in_words)
             if failure := self.task.judge_results(results, case):
                 return failure
-        # Overall, the arrays' way to the device counts too.
+        # The overall time includes copying the arrays to the device.
         overall = reply.outcome.seconds / calls
         inside = fmean(read_numbers(b" ".join(reply.parts[::stride])) or [0])
         computation = inside if 0 < inside < overall else overall
@@ -110,7 +110,7 @@ class BriefCupyFunction(CupyFunction[CaseT]):
 
 
 def cupy_problem(bench: Bench) -> str | None:
-    """A build of CuPy for the wrong CUDA imports well, and then fails every call."""
+    """Say why CuPy does not work here. A build for the wrong CUDA imports, but cannot run."""
     spec = bench.sandbox.spec
     if bench.gpu is None or spec in _proved:
         return None

@@ -10,16 +10,16 @@ from grader.platforms.program import Case, size_of
 from grader.sandbox import Job
 from grader.util.seeds import derive
 
-# The budget of instructions is at least that for so many numbers.
+# The budget of instructions is never less than that for this many numbers.
 LEAST_NUMBERS = 4000
-# Watching can make do with a smaller input.
+# Judging the rules needs only this smaller input.
 NUMBERS_WHEN_WATCHED = 1200
 TOO_LONG = "too long"
 
 
 @dataclass
 class EmulatedRuns:
-    """Of one program. Once a size has proved too long, no larger one is tried."""
+    """The emulated runs of one program. Once a size takes too long, no larger one is tried."""
 
     is_watched: bool = False
     searched: dict[Case, Seen] = field(default_factory=dict)

@@ -28,7 +28,7 @@ class EmulatedWatcher(Watcher[CaseT]):
     sees_every_race = True
 
     def __init__(self, bench: Bench, program: CudaProgram[CaseT], built: bytes) -> None:
-        """The bench has no GPU, and `built` is the program as it is built for such a bench."""
+        """`bench` must have no GPU, and `built` must be the program as built for the emulator."""
         job_for = partial(program.job, variant=built)
         super().__init__(bench, job_for, nearest_gpu(emulator.CAPABILITY))
         self._program, self._built = program, built

@@ -27,7 +27,7 @@ from grader.util.text import counted, one_line
 class Meaning(NamedTuple):
     reason: str
     words: str = "{}"
-    """Around the hazard's message."""
+    """The template into which the hazard's message is put."""
     advice: str | None = None
 
 
@@ -77,7 +77,7 @@ MEANINGS: dict[HazardKind, Meaning] = {
 }
 RACES: tuple[HazardKind, ...] = get_args(RaceKind)
 WITHIN_A_KERNEL = ("grid-race", "race", "lane-race", "warp-race", "same-value")
-# Their code races on purpose. Other headers hold the atomics and intrinsics that students call.
+# These libraries race on purpose. Other headers hold the atomics that students call.
 LIBRARY_PATH = re.compile(r"/(cub|thrust|cooperative_groups)/")
 ON_HOST = "To see it yourself, build with -g -Xcompiler -fsanitize=address."
 MOST_FOR_SLOW_TOOLS = 8192
@@ -92,7 +92,7 @@ class HazardJudges(Generic[CaseT]):
     checked: Sequence[CaseT]
     """The cases of all checks."""
     stand_ins: Sequence[CaseT]
-    """For cases that are too large for a slow tool."""
+    """Smaller cases, which replace those that are too large for a slow tool."""
 
     def memory_errors(self, cases: Sequence[CaseT]) -> Ruling:
         in_kernels = self._search(["memcheck"], ["memory"], _in_order(cases))
@@ -128,7 +128,11 @@ class HazardJudges(Generic[CaseT]):
         cases: Sequence[CaseT],
         others: Sequence[CaseT] = (),
     ) -> Ruling:
-        """A run that is too slow under the tool is the last of its size, and gets no blame."""
+        """Search the cases for hazards.
+
+        A run that is too slow under the tool is not penalised, but no case of that size or larger
+        is tried after it.
+        """
         clean, failed, too_large = 0, None, None
         for case in [*cases, *others]:
             if too_large is not None and size_of(case) >= too_large:
@@ -153,7 +157,7 @@ class HazardJudges(Generic[CaseT]):
         return Ruling(f"Nothing was found by {names} on {counted(clean, 'input')}.")
 
     def _causes(self, hazards: Sequence[Hazard], case: CaseT) -> list[Hazard]:
-        """Without those that only follow from another: an overrun races with the next array."""
+        """Drop hazards that follow from another, as when an overrun races with the next array."""
         racy = {each.kernel for each in hazards if each.kind in RACES}
         strays: set[Stack] = set()
         if racy and self.watcher.sees_every_race:
@@ -169,7 +173,7 @@ class HazardJudges(Generic[CaseT]):
     def _gravest(
         self, hazards: Sequence[Hazard], kinds: Collection[HazardKind], how: str
     ) -> Ruling | None:
-        """With the lines of all races like it, since one slip is often made twice."""
+        """Report the gravest hazard with the lines of all similar races, as a slip often recurs."""
         for kind in (kind for kind in MEANINGS if kind in kinds):
             found = (self._ruling(each, how) for each in hazards if each.kind == kind)
             if rulings := list(filter(None, found)):
@@ -210,7 +214,7 @@ def is_own(files: Files, kernel: str) -> bool:
 
 
 def _is_in_library(files: Files, stack: Stack) -> bool:
-    """A function of the hand-in's that a library calls is not."""
+    """Whether this is library code. A student's function that a library calls does not count."""
     inner = takewhile(lambda frame: not place_of(files, *frame), stack)
     return any(LIBRARY_PATH.search(path) for path, _ in inner)
 

@@ -13,9 +13,9 @@ READS_OR_PRINTS = re.compile(
     r"scanf|strto|ato[ilf]|^f?(get|read|open|close|put)|printf|^mmap|_ZNS[io]|stream|filebuf"
 )
 SORTING_CALL, SORTING_HEADER = "qsort", re.compile(r"/stl_(algo|heap)\.h")
-# With fewer, it may be a matter of a few page faults.
+# Fewer samples than this may come from just a few page faults.
 LEAST_TICKS = 8
-# Of the time in the library's parsers. Less than that is taken for storing what they have read.
+# Early host work below this share of the parsing time is taken for storing parsed values.
 BESIDE_PARSING = 0.3
 
 
@@ -26,7 +26,7 @@ class HostSample(NamedTuple):
 
 
 def host_samples(recording: Recording, code: Code, loaded_at: float) -> list[HostSample]:
-    """Without reading and printing. Before `loaded_at`, a parser of its own may be at work."""
+    """Return samples outside reading and printing. Those before `loaded_at` may be parsing."""
     ticks = [pair for each in recording.ticks.values() for pair in pairwise(each)]
     period = min(1e-3, recording.seconds / max(1, len(ticks)))
     code.look_up(address for _, tick in ticks for address in tick.stack)

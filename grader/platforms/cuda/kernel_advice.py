@@ -28,7 +28,7 @@ LEAST_OCCUPANCY, LEAST_SHARE_OF_SMS, LARGE_INPUT = 0.5, 0.05, 100_000
 class Concept(NamedTuple):
     reason: str
     describe: Callable[[Counts], str | None]
-    """None for code that it has no bearing on."""
+    """Describes a kernel's counts, or returns None if the concept does not apply to them."""
     excess: Callable[[Counts], float]
     is_flawed: Callable[[Counts], bool]
     flaw: str

@@ -39,7 +39,7 @@ class KernelJudges(Generic[CaseT]):
         samples: Samples[CaseT],
     ) -> None:
         self.files, self.watcher, self._program = program.files, watcher, program
-        # The benchmark's input may be too large to emulate, so without sizes the checks' are used.
+        # The benchmark's input may be too large to emulate, so the default is the checks' sizes.
         cases, sized = samples.cases, program.task.watched_sizes
         watched = (
             program.task.watched_cases(samples)
@@ -79,7 +79,7 @@ class KernelJudges(Generic[CaseT]):
         return {name: sanitized.get(name, judges[name]) for name in PYTHON_RULES}
 
     def gpu_work(self) -> Ruling:
-        """By experiment: an answer that comes from a kernel is lost if the kernel does not run."""
+        """Run without the kernels: an answer that really comes from a kernel is then lost."""
         case, (outcome, report) = self._plain
         names = listed(list(dict.fromkeys(one_line(short_name(k)) for k in report.launches)), 4)
         idle, idle_report = self.watcher.launches(case, "kernels")
@@ -153,7 +153,7 @@ class KernelJudges(Generic[CaseT]):
 
     @cached_property
     def _plain(self) -> tuple[CaseT, Seen]:
-        """The largest of the watched sizes on which it gives answers."""
+        """Run the largest watched size on which the program gives answers."""
         for case in (self._large, self._usual, self._small):
             seen = self._largest if case == self._large else self.watcher.launches(case)
             failure = self._program.verdict(seen.outcome, case)

@@ -12,9 +12,9 @@ from grader.util.text import one_line
 REPORT_FILE = "kernels.txt"
 MOST_REPORT_LINES = 20_000
 LIBRARY = re.compile(r"_ZNK?(3cub|6thrust|4cuda)")
-# With -dc, a static kernel's name starts with this, and so many letters that stand for its file.
+# With -dc, a static kernel's name starts with this, followed by letters for its file.
 STATIC_PREFIX = re.compile(r"__nv_static_(\d{1,3})_")
-# As the path of a frame: its line is then a return address in the host's code.
+# A frame with this path has a return address in the host's code in place of a line.
 HOST_CODE = "@"
 MANGLED_PREFIX = re.compile(r"_ZZ?(N?)K?L?")
 
@@ -31,7 +31,7 @@ Withheld = Literal["", "kernels", "data"]
 
 class Launch(NamedTuple):
     kernel: str
-    """Its mangled name, as everywhere in this module."""
+    """The kernel's mangled name, as everywhere in this module."""
     blocks: int
     threads: int
     registers: int
@@ -64,14 +64,14 @@ class Hazard(NamedTuple):
 @dataclass
 class KernelReport:
     launches: dict[str, Launch] = field(default_factory=dict)
-    """Each kernel's widest."""
+    """The widest launch of each kernel."""
     refused: set[str] = field(default_factory=set)
     """The kernels of launches that CUDA has refused."""
     unwatched: bool = False
     """The GPU may have got data in some other way than by a plain upload."""
     hazards: list[Hazard] = field(default_factory=list)
     counts: dict[str, dict[Stack, Counter[str]]] = field(default_factory=dict)
-    """For each kernel and line. docs/rules.md says what is counted."""
+    """The counts for each kernel and line. docs/rules.md says what is counted."""
     calls: list[HostCall] = field(default_factory=list)
     stop: str | None = None
     """Why the emulator gave up."""
@@ -94,7 +94,7 @@ class Seen(NamedTuple):
 
 
 def read_report(text: bytes) -> KernelReport:
-    """A line holds fields between tabs. The program can write here too, so odd ones are dropped."""
+    """Parse tab-separated lines. The program can write here too, so odd lines are dropped."""
     report = KernelReport()
     for line in text.decode(errors="replace").split("\n", MOST_REPORT_LINES)[:-1]:
         match line.split("\t"):
@@ -132,7 +132,7 @@ def is_library(kernel: str) -> bool:
 
 
 def short_name(kernel: str) -> str:
-    """Without namespaces, template arguments and parameters."""
+    """Return a kernel's name without namespaces, template arguments and parameters."""
     if static := STATIC_PREFIX.match(kernel):
         kernel = kernel[static.end() + int(static[1]) + 1 :]
     if not (prefix := MANGLED_PREFIX.match(kernel)):

@@ -42,9 +42,7 @@ class Nvcc(BuildMethod):
     """
 
     name: str
-    """For the standard command."""
     signs: Sequence[re.Pattern[bytes]] = ()
-    """Text that tells the solution from other programs that the makefile builds."""
 
     def solutions(self, files: Files) -> list[str]:
         return _solutions(files)
@@ -75,7 +73,7 @@ def nvcc_environment(bench: Bench, more: str = "") -> Mapping[str, str]:
 
 
 def _target(bench: Bench) -> str:
-    """For another architecture, the driver would compile the kernels again in every timed run."""
+    """Target this GPU, or the driver would compile the kernels again in every timed run."""
     return f"-arch={bench.gpu.architecture if bench.gpu else emulator.ARCHITECTURE}"
 
 

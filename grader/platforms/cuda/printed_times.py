@@ -18,7 +18,7 @@ from grader.platforms.printed import (
 
 HOST, DEVICE = r"(?:host|cpu)", r"(?:device|dev|gpu)"
 TO = r"[\W_]{0,3}(?:to|2|->|→|=>|a|al|para|vers|zu[mr]?|nach)[\W_]{0,3}"
-# The first that fits a label names it, so that "total kernel time" is not the overall time.
+# The first matching pattern wins, so that "total kernel time" is not the overall time.
 LABELS = {
     "upload": rf"{HOST}{TO}(?:the )?{DEVICE}|\bh ?(?:2|to|->) ?d|upload"
     rf"|(?:copy|transfer)\w*[ -]in\b|\b(?:to|into|onto) (?:the )?{DEVICE}|from (?:the )?{HOST}",
@@ -38,7 +38,7 @@ TIME = re.compile(
 # Or one that ends a line of words, as in a table whose columns are not kept apart.
 LAST_NUMBER = re.compile(rf"(?:[\s|]|\.\.)({VALUE})[\s|]*$")
 CELL = re.compile(rf"({VALUE})\s*({TIME_UNIT})?")
-# Not the s of "GB/s", "GPU's" or "kernel(s)".
+# A unit of time, but not the s of "GB/s", "GPU's" or "kernel(s)".
 UNIT_WORD = re.compile(rf"(?<![a-z/'])(?!(?<=[a-z]\()s\))({TIME_UNIT})(?![a-z])")
 RATE = re.compile(r"/\s?s|bandwidth|throughput|\brate|speed.?up|per sec|percent|%")
 OTHER_QUANTITY = re.compile(
@@ -108,7 +108,7 @@ def impossible(times: PrintedTimes, least: Mapping[str, float], lifetime: float)
 
 
 def _labelled_numbers(output: str) -> Iterator[tuple[str, str, str]]:
-    """Each as its label, its value and its unit."""
+    """Yield the label, the value and the unit of each number."""
     heading_unit = ""
     for line, row in with_rows([simplified(line) for line in lines_of(output)]):
         if row:

@@ -43,7 +43,7 @@ HIDDEN_WORK_FACTOR = 2
 class CudaProgram(Compiled[CaseT]):
     gate: bytes = b""
     hidden_seconds: float = 0.0
-    """For each number: host work that is done in the midst of loading."""
+    """The seconds for each number of host work that is done during loading."""
     emulated: EmulatedRuns = field(default_factory=EmulatedRuns, compare=False)
 
     def judge_with(self, bench: Bench, case: CaseT, spare: Sequence[str]) -> Failure | None:
@@ -53,13 +53,17 @@ class CudaProgram(Compiled[CaseT]):
         return self._judge_emulated(bench, replace(job, argv=[*job.argv, *spare]), case)
 
     def launch(self, bench: Bench, job: Job, workers: int, env: Mapping[str, str]) -> Job:
-        """CUDA takes twice as long to start with its eight queues, which only streams can use."""
+        """Launch the job. CUDA starts twice as slowly with eight queues, which only streams use."""
         has_streams = any(map(USES_STREAMS.search, self.files.values()))
         queues = {} if has_streams else {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
         return super().launch(bench, job, workers, {**queues, **env})
 
     def for_emulator(self, bench: Bench) -> bytes | None:
-        """With a GPU it takes a build of its own, and a broken emulator faults nobody."""
+        """Return the program as built for the emulator.
+
+        On a GPU that takes a separate build. If the emulator is broken there, the result is None
+        and nobody loses marks.
+        """
         if bench.gpu is None:
             return self.executable.content
         usable = bench.emulation and emulator.compiles(bench.sandbox, bench.limits.build)
@@ -69,7 +73,7 @@ class CudaProgram(Compiled[CaseT]):
         return self.emulated.built or None
 
     def stand_in(self, bench: Bench) -> tuple[Self, Bench] | None:
-        """A GPU takes a third of a second to start each run."""
+        """Prefer the emulator, since a GPU takes a third of a second to start each run."""
         if not (bench.gpu and (built := self.for_emulator(bench))):
             return None
         executable = replace(self.executable, content=built)
@@ -126,7 +130,7 @@ class CudaProgram(Compiled[CaseT]):
         )
 
     def _judge_emulated(self, bench: Bench, job: Job, case: CaseT) -> Failure | None:
-        """Raises UnjudgedError unless a GPU would fare the same."""
+        """Judge an emulated run. Raise UnjudgedError if a GPU might give another verdict."""
 
         def tried(bias: int) -> tuple[Failure | None, KernelReport]:
             biased = replace(job, env={**job.env, "EMULATOR_BIAS": str(bias)})
@@ -146,7 +150,7 @@ class CudaProgram(Compiled[CaseT]):
         return failure
 
     def _work_within_loading(self, bench: Bench, probe: Trial) -> float:
-        """The seconds by which loading depends on the values, which no parser's time does."""
+        """Measure how much the loading time depends on the values, which mere parsing does not."""
         case = self.task.timed_case(probe)
         varied = self.task.input_files(case)
         inputs = [varied, {name: _made_alike(text) for name, text in varied.items()}]
@@ -168,7 +172,7 @@ class CudaProgram(Compiled[CaseT]):
         return HIDDEN_WORK_FACTOR * median(excesses) if found else 0.0
 
     def _observe(self, bench: Bench, case: CaseT, files: Files) -> tuple[Outcome, Timeline | None]:
-        """From the gate's first pause to its last."""
+        """Trace a run from the first pause in gate.c to the last."""
         sandbox = bench.sandbox
         outcome = sandbox.resume(bench.start_up_limits)
         if outcome.ending == Ending.PAUSED:

@@ -4,7 +4,7 @@ from grader.model.course import SandboxSettings
 from grader.sandbox.gpu import Card
 from grader.util.installing import apt_install, pip_install, pip_uninstall
 
-# As the `cuda` extra in pyproject.toml.
+# Keep this equal to the `cuda` extra in pyproject.toml.
 WHEELS = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvrtc,cupti,profiler,nvtx]==13.0.*"
 # NVIDIA's wheels for CUDA 12 have no nvcc.
 CONDA_PACKAGES = "cuda-nvcc cuda-cupti-dev cuda-profiler-api"

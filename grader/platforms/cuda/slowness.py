@@ -1,4 +1,4 @@
-"""Why a CUDA program would be slow, from one emulated run and a model of the card."""
+"""Finding why a CUDA program would be slow, from one emulated run and a model of the GPU."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -91,7 +91,7 @@ ADVISED = (
 
 
 def modelled(bench: Bench, program: Compiled[Any], built: bytes, samples: Samples[Any]) -> Modelled:
-    """On the largest input that is quick to emulate. The bench has no GPU."""
+    """Model the largest input that is quick to emulate. `bench` must have no GPU."""
     task, cases = program.task, program.task.growing_cases(samples)
     for case in cases[1::-1]:
         if seen := _run(bench, program, built, case):

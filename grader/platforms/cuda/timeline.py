@@ -31,7 +31,7 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    """Seconds. The first five do not overlap, and add up to the whole."""
+    """The seconds of each phase. The first five do not overlap, and add up to the whole."""
 
     loading: float
     set_up: float
@@ -60,7 +60,7 @@ def read_timeline(trace: bytes, numbers: int) -> Timeline | None:
     set_up = [call.span for call in calls if not COMPUTING_CALL.search(call.name)]
     set_up += [e.span for e in events if e.kind == "overhead" and e.amount != COMMAND_BUFFER_FULL]
 
-    # Each takes the time that none before it has.
+    # Each phase gets only the time that no earlier phase has claimed.
     claims = {
         "kernels": kernels,
         "upload": _copying(events, "upload"),

@@ -20,7 +20,7 @@ Tool = Literal["memcheck", "racecheck", "synccheck", "initcheck"]
 
 class Watcher(ABC, Generic[CaseT]):
     sees_every_race: bool
-    """It follows global memory, locks and fences, and is quick enough for all inputs."""
+    """Whether it follows global memory, locks and fences, and is quick enough for all inputs."""
 
     def __init__(self, bench: Bench, job_for: Callable[[Bench, CaseT], Job], gpu: Gpu) -> None:
         self.bench, self.gpu, self._job_for = bench, gpu, job_for

@@ -28,7 +28,7 @@ ADAPTER, DRIVER = f"{OURS}/pargrade_adapter", f"{OURS}/driver.o"
 # An error in the adapter itself, or at its call, means that the function is not as it should be.
 ADAPTER_ERROR = re.compile(rf"^{re.escape(ADAPTER)}\.\w+[:(][\d:)]+ error|`pargrade_call':", re.M)
 WITHOUT_THE_FUNCTION = ("wrong_signature", "rival_files")
-# Any function over an array, to show beside the expected signature.
+# This matches any function that takes an array, to show beside the expected signature.
 CANDIDATE = re.compile(
     r"^[\w:<>&* ,\t\"]+\([^;{}()]{0,400}(?:vector|\*|\[)[^;{}()]{0,400}\)(?=\s*\{)", re.M
 )
@@ -39,10 +39,10 @@ class Toolset:
     """How a platform compiles a function and its driver."""
 
     package: str
-    """It holds the driver's driver_part.h."""
+    """The package that holds the platform's driver_part.h."""
     driver_compiler: Sequence[str]
     compilers: Mapping[str, Sequence[str]]
-    """By the adapter's suffix. A source in C gets `.c` if that is here, and any other the last."""
+    """The compiler for each suffix. A C source uses `.c` if present, and any other the last."""
     linking: Sequence[str] = ("-Wl,--wrap=main", "-lstdc++", "-lm")
     """The linker starts the driver in place of the student's main, which stays as it is."""
     suffixes: Sequence[str] = (*sources.CXX_SUFFIXES, ".c")
@@ -82,14 +82,13 @@ class Adapt(BuildMethod):
     function: str
     adapter: bytes
     signature: str
-    """As the student is told of it."""
     options: Sequence[str] = ()
     headers: Files = field(default_factory=dict)
-    """The course's, which a source may include."""
+    """The course's own headers, which a source may include."""
     in_c_too: bool = True
     """Whether the adapter is C as well as C++. If not, all sources are read as C++."""
     sign: re.Pattern[bytes] = re.compile(b"")
-    """For an adapter that compiles without the function: what the program holds if it found one."""
+    """A pattern that shows that the function was found, if the adapter compiles without it."""
 
     def solutions(self, files: Files) -> list[str]:
         """The files that define the function, or else those with a `main`, which may include it."""
@@ -164,7 +163,7 @@ class Adapt(BuildMethod):
 
 
 def _is_about_the_call(failure: Failure) -> bool:
-    """By its first error, since one in the student's file may well cause another in the adapter."""
+    """Judge by the first error, since one in the student's file may cause more in the adapter."""
     lines = (failure.output or "").splitlines()
     first = next((line for line in lines if re.search(r"error|in function `", line)), "")
     return failure.reason == "build_failed" and ADAPTER_ERROR.search(first) is not None

@@ -16,7 +16,7 @@ from grader.util.text import listed
 REPAIR = "function-name"
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".tpp")
 PYTHON_FUNCTION = re.compile(rb"^def\s+(\w+)\s*\((?!\s*\))", re.MULTILINE)
-# Each takes a build.
+# Only this many names are tried, since each takes a build.
 MOST_TRIED = 6
 
 Made = TypeVar("Made")
@@ -25,7 +25,7 @@ Made = TypeVar("Made")
 def under_another_name(
     bench: Bench, wanted: str, names: Sequence[str], build: Callable[[str], BuildResult[Made]]
 ) -> BuildResult[Made] | None:
-    """None if no function of these names fits. `build` calls one in place of the wanted one."""
+    """Try each name by calling `build` with it. Return None if no such function fits."""
     tried = {name: build(name) for name in names[:MOST_TRIED]}
     fitting = [name for name, each in tried.items() if not isinstance(each.made, Failure)]
     if not (fitting := [*fitting, *names[MOST_TRIED:]]):
@@ -45,7 +45,7 @@ def under_another_name(
 
 
 def likely_names(files: Files, suffixes: Sequence[str], wanted: str, signature: str) -> list[str]:
-    """The functions that are worth a build. None is if one has the wanted name."""
+    """Name the functions that are worth trying. There are none if one has the wanted name."""
     names = with_suffix(files, *suffixes, *HEADER_SUFFIXES)
     defined = [each for name in names for each in outline(files[name])[1]]
     if any(each.name == wanted for each in defined):
@@ -55,7 +55,7 @@ def likely_names(files: Files, suffixes: Sequence[str], wanted: str, signature: 
 
 
 def python_names(source: bytes, wanted: str) -> list[str]:
-    """Likewise for a file in Python."""
+    """Name the functions that are worth trying in a Python file."""
     names = [name.decode() for name in PYTHON_FUNCTION.findall(source)]
     return [] if wanted in names else [name for name in dict.fromkeys(names) if name != "main"]
 
@@ -67,7 +67,7 @@ def _may_take(function: Definition, wanted: Sequence[str]) -> bool:
         return False
     if not sum("=" not in each for each in own) <= len(wanted) <= len(own):
         return False
-    # One that only reads an output, as a check or a printer does, would compile all the same.
+    # A function that only reads an output, such as a checker, would also compile.
     return not any(
         re.search("[*&]", theirs) and "const" not in theirs and re.match(r"[^*&]*\bconst\b", its)
         for its, theirs in zip(own, wanted, strict=False)

@@ -1,4 +1,4 @@
-"""What further builds add to judging a program in C or C++: memory errors, stores and lines."""
+"""The MPI rules that need an instrumented build of a program in C or C++."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ POLLING = re.compile(rb"MPI_(Test|Iprobe|Improbe)")
 
 
 class Stores(NamedTuple):
-    """Of one rank, as stores.c reports them."""
+    """The writes to memory of one rank, as stores.c reports them."""
 
     number: float
     sweep_bytes: float
@@ -94,11 +94,11 @@ class CompiledJudges(RankJudges[CaseT]):
         return [Stores(*report) for report in reports]
 
     def longest_sweep(self, size: int) -> Stores:
-        """Of two ranks, the one that walks furthest through an array before it turns back."""
+        """Run two ranks, and return the one that walks furthest through an array in one go."""
         return max(self._stores(size, 2), key=lambda each: each.sweep_bytes)
 
     def place_of(self, stores: Stores) -> list[Place]:
-        """The line whose sweeps weigh most."""
+        """Return the source line that accounts for most of the walking through arrays."""
         return self._lines(self._counting, [int(stores.address)])
 
     def instrumented(self, options: str, linked: bytes | None = None) -> bytes:
@@ -109,7 +109,7 @@ class CompiledJudges(RankJudges[CaseT]):
         return built
 
     def _by_blocks(self, case: CaseT) -> tuple[Ruling, int]:
-        """Also returns how many the busiest rank has run."""
+        """Judge by the basic blocks that each rank runs. Also return the busiest rank's count."""
         each = self._blocks(self.task.on_workers(case, RANKS))
         seen, busiest = f"At {self.task.in_words(case)} on {len(each)} ranks", max(each)
         share = busiest / (sum(each) or 1)
@@ -144,7 +144,7 @@ class CompiledJudges(RankJudges[CaseT]):
         return self.instrumented(" ".join(COUNTING_BLOCKS), block_counter(self.bench))
 
     def _repeated_work(self, seen: str, growth: float) -> Ruling | None:
-        """Counted, since ranks that wait for the same memory also use more processor time."""
+        """Count stores, since ranks that only wait for memory also use more processor time."""
         size = size_of(self.cases.large)
         many, one = (sum(each.number for each in self._stores(size, r)) for r in (RANKS, 1))
         if many < MOST_GROWTH * max(1, one):

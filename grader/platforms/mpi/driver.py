@@ -55,7 +55,7 @@ class RankDriver(Driver):
 
 
 def _requests() -> Iterator[bytes]:
-    """Those in which this rank has a part. One that names no number of ranks keeps the last."""
+    """Yield the requests that involve this rank. One without a rank count keeps the last count."""
     pipes = [serving.WORK / f"rank{rank}.fifo" for rank in range(WORLD.size)]
     os.mkfifo(pipes[WORLD.rank])
     with open(os.open(pipes[WORLD.rank], os.O_RDWR), "rb") as own_pipe:

@@ -49,7 +49,7 @@ MPICH_LIBRARY = f"{OURS}/mpich.so"
 # mpiexec would read the sandbox's input itself, and so hide whether a rank does. mpi_gate.c needs
 # its process id.
 MPIEXEC = ("sh", "-c", 'PARGRADE_MPIEXEC=$$ exec mpiexec "$@" </dev/null', "sh")
-# As under mpiexec, only rank 0 is given any.
+# As under mpiexec, only rank 0 is given standard input.
 CHOOSING_INPUT = (
     f'[ -e {STDIN} ] && [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ] && exec "$@" <{STDIN}; '
     'exec "$@" <"$HOME/stdin"'
@@ -57,7 +57,7 @@ CHOOSING_INPUT = (
 WITH_OUR_INPUT = ("sh", "-c", CHOOSING_INPUT, "sh")
 # Ranks that share a core also start one after another.
 STARTS_PER_TIME_LIMIT = 8
-# In the words of the dying rank, or of mpiexec.
+# A signal, as the dying rank or mpiexec reports it.
 RANK_SIGNAL = re.compile(r"(?:\] Signal: [\w ]{1,40} \(|exited on\s+signal\s+)(\d{1,2})\b")
 
 _found: dict[str, "Implementation"] = {}
@@ -122,7 +122,7 @@ def stopped(outcome: Outcome, subject: str = "The program") -> Failure | None:
 
 
 def with_mpi4py(bench: Bench, job: Job) -> Job:
-    """By itself mpi4py may load another MPI than that of mpiexec."""
+    """Make mpi4py load the same MPI as mpiexec, which it may not do by itself."""
     files, library = dict(job.files), find(bench).library
     if library.endswith("/libmpich.so.12"):
         # That is Debian's name. mpi4py's wheel asks for MPICH's own, which an empty library takes.

@@ -67,7 +67,7 @@ class Mpi4pyFunction(PythonFunction[CaseT]):
         return replace(super().for_timing(bench), is_watched=False)
 
     def time_case(self, bench: Bench, case: CaseT) -> Timed | Failure:
-        """With the sending of its arguments on the clock, which suits a function of numbers."""
+        """Time a call with the sending of its arguments, which is cheap if they are numbers."""
         outcome = self.send(bench, replace(self.request(case), bind=self.binding(bench)))
         if isinstance(outcome, Failure):
             return outcome

@@ -1,4 +1,4 @@
-"""Ranks as a platform."""
+"""The MPI platform."""
 
 from grader.model.results import Failure
 from grader.platforms import endings

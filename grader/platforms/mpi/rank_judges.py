@@ -19,7 +19,7 @@ from grader.platforms.task import Samples
 from grader.util.text import counted
 
 MOST_SHARE = 0.9
-# Of the work on four ranks, over that on one. Repeating all of it makes 4.
+# Limits on the ratio of the work on four ranks to that on one. Repeating all work gives 4.
 SUSPECT_GROWTH, MOST_GROWTH = 2.5, 3.0
 # Numbers that are sent as text or pickles get a little longer.
 TRAFFIC_FACTOR, SPARE_MESSAGES, SPARE_BYTES = 1.5, 16, 256
@@ -87,7 +87,7 @@ class RankJudges(Generic[CaseT]):
         return Ruling(evidence)
 
     def bytes_per_element(self, low: int, high: int, ranks: int) -> float:
-        """How peak memory grows between two sizes. That leaves out all that is of a fixed size."""
+        """Measure how peak memory grows between two sizes, which cancels out any fixed cost."""
         cases = (self.task.watched_case(size, 1) for size in (low, high))
         less, more = (self.watch(case, ranks).peak_bytes for case in cases)
         return max(0, more - less) / (high - low)
@@ -110,7 +110,7 @@ class RankJudges(Generic[CaseT]):
             return 1  # one rank has an edge check of its own
 
     def _run_watched(self, case: CaseT, ranks: int) -> RankReport:
-        """Whether the answer is right is for the checks."""
+        """Observe a run's work and traffic. The checks, not this, judge its answer."""
         case = self.task.on_workers(case, ranks)
         ranks = self.task.workers(case)
         outcome = self._watched.run_watched(self.bench, case)

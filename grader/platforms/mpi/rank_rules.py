@@ -9,7 +9,7 @@ Example:
 
 from grader.platforms.rule import Rule
 
-# A program is watched on so many ranks, however few cores there are.
+# The rules are judged on this many ranks, however few cores there are.
 RANKS = 4
 
 SHARED_WORK = Rule(

@@ -45,16 +45,13 @@ class Target(BuildMethod, Builder):
 
     name: str
     macros: Sequence[str] = ()
-    """For the standard command."""
     switches: Mapping[bytes, str] = field(default_factory=dict)
-    """Further arguments to try `make` with, each if its pattern is in the makefile."""
     sign: re.Pattern[bytes] = re.compile(b"")
-    """Text that shows an executable to be the right one."""
     without_sign: str = ""
-    """What it means if the makefile's executable lacks that text, and `macros` would change it."""
+    """The message for a makefile whose executable lacks `sign` because `macros` are missing."""
 
     def solutions(self, files: Files) -> list[str]:
-        """Under its own name, or else as copies that differ, which intake could not choose from."""
+        """Find sources with the target's name, or else differing copies such as `name (1).c`."""
         names = sources.with_suffix(files, ".c", *CXX_SUFFIXES)
         exact = [name for name in names if PurePosixPath(name).stem.lower() == self.name]
         return exact or [name for name in names if unmarked(name)[0].lower() == self.name]
@@ -64,7 +61,7 @@ class Target(BuildMethod, Builder):
         if makefile := attempts.find_makefile(files, self.solutions(files)):
             make, name = attempts.make_command(makefile), self.name
             offered = (word for at, word in self.switches.items() if re.search(at, files[makefile]))
-            # The named target spares the others, but a built-in rule may not be what was meant.
+            # Naming the target skips the others, but make's built-in rule may be the wrong one.
             makes = [[*make, "--no-builtin-rules", name], [*make, "--keep-going"], [*make, name]]
             makes += [[*make, "--keep-going", word] for word in offered]
         standard = self._standard_command(files)
@@ -100,7 +97,7 @@ class Target(BuildMethod, Builder):
 
 @dataclass(frozen=True)
 class _WithMacros(Builder):
-    """Turns down what a makefile has built without the target's macros."""
+    """A builder that rejects what a makefile has built without the target's macros."""
 
     target: Target
     bench: Bench
@@ -117,7 +114,7 @@ class _WithMacros(Builder):
         return built
 
     def _lacks_macros(self, built: Executable) -> bool:
-        """A program in other words has no sign. It has the macros if adding them does nothing."""
+        """A reworded program lacks `sign`, so see whether adding the macros changes it."""
         macros, content = " ".join(self.target.macros), built.content
         if self.target.sign.search(content):
             return False

@@ -18,12 +18,12 @@ SITE = re.compile(rb"^(MPI_\w{1,30}) (\d{1,18}) (\d{1,18}) (\d{1,18})$", re.MULT
 class CallSite(NamedTuple):
     call: str
     address: int
-    """Where it returns to, or 0 outside the executable."""
+    """The call's return address, or 0 if that lies outside the executable."""
 
 
 @dataclass(frozen=True)
 class RankReport:
-    """One run. Where it is not by rank, it is summed over them."""
+    """The report of one run. A figure that is not listed by rank is summed over the ranks."""
 
     work: list[float]
     """Each rank's processor seconds outside MPI."""
@@ -43,7 +43,7 @@ def build_watcher(bench: Bench) -> bytes:
 
 
 def read_reports(files: Files, ranks: int) -> RankReport | None:
-    """None unless every rank has reported."""
+    """Read the reports. Return None unless every rank has written one."""
     work, peak_bytes = [], 0
     messages, bytes_sent = Counter[CallSite](), Counter[CallSite]()
     for rank in range(ranks):

@@ -1,4 +1,4 @@
-"""Archer tells ThreadSanitizer how OpenMP orders threads. It needs LLVM's runtime for libgomp's."""
+"""Archer tells ThreadSanitizer how OpenMP orders threads. It runs on LLVM's libomp."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Archer:
 
 
 def find_archer(bench: Bench) -> Archer:
-    """Raises MissingToolError unless it passes a correct program, which without it would fail."""
+    """Find Archer, or raise MissingToolError if it does not pass a known race-free program."""
     script = own_files(__package__, "find_archer.sh")
     found = bench.sandbox.run(Job(["sh", *script], bench.limits.build, script))
     if not found.ok:

@@ -12,7 +12,7 @@ from grader.sandbox import Files
 from grader.util.text import excerpt
 
 UNCAUGHT = re.compile(r"after throwing an instance of '(.{1,200})'(?:\n  what\(\): +(.+))?")
-# By what the libraries print before they abort.
+# These messages are chosen by what the libraries print before they abort.
 ABORTS = {
     r"Assertion .* failed": "An assertion failed at line {}.",
     r"without an active exception": "It aborted at line {}, as it does when a std::thread is "
@@ -25,7 +25,7 @@ ASSIGNED = r"\b{0}\s*(?:=(?!=)|\.(?:resize|assign|push_back)\b)|(?:>>\s*|[(,]\s*
 
 
 def crash(seen: Sighting, failure: Failure) -> Cause | None:
-    """Only if the run that was watched died of the same signal."""
+    """Explain a crash, but only if the watched run died of the same signal."""
     for number, meaning in endings.SIGNAL_MEANINGS.items():
         stops = seen.of(f"signal{number:d}")
         if not stops or failure.symptom != endings.symptom_of(number):
@@ -48,7 +48,7 @@ def crash(seen: Sighting, failure: Failure) -> Cause | None:
 
 
 def global_set_by_main(files: Files, place: Place) -> str | None:
-    """One that this line uses. A name that is also declared inside a function does not count."""
+    """Find a global that `main` sets and this line uses, unless a function declares it too."""
     outside, functions = outline(files[place.file])
     main = "".join(each.body for each in functions if each.name == "main")
     inside = "".join(f"{each.parameters};{each.body}" for each in functions)

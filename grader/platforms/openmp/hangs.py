@@ -37,7 +37,7 @@ class Cause(NamedTuple):
 
 
 def uneven_barrier(files: Files, seen: Sighting) -> Cause | None:
-    """Where the team first parted, since every later barrier is then paired with a wrong one."""
+    """Find where the threads first took different barriers, since all later ones then mismatch."""
     for stops in (seen.of("parted"), seen.of("stranded")):
         at = _by_place(_at_its_directive(files, stop) for stop in stops)
         ended = [stop.thread for stop in stops if not stop.place]
@@ -45,7 +45,7 @@ def uneven_barrier(files: Files, seen: Sighting) -> Cause | None:
             break
     else:
         return None
-    # The barrier that holds a thread which is left over at the end is the one too many.
+    # The extra barrier is the one at which a thread is still waiting at the end.
     late = {stop.thread for stop in seen.of("stranded") if stop.place}
     first, *others = sorted(at, key=lambda place: (late.isdisjoint(at[place]), place.line))
     if others:
@@ -84,7 +84,7 @@ def hang(files: Files, seen: Sighting) -> Cause | None:
 
 
 def _loops(samples: Sequence[Stop]) -> list[Place]:
-    """For each thread the loop's own line if it was seen there, or else its commonest."""
+    """Return each thread's loop line if it was seen there, or else its most frequent line."""
     seen = defaultdict[int, Counter[Place]](Counter)
     for sample in samples:
         if sample.place:

@@ -24,7 +24,7 @@ class InstrumentedBuilds:
 
     @cached_property
     def objects(self) -> Files:
-        """The same serve both ThreadSanitizer and watch.cpp."""
+        """The instrumented object files, which serve both ThreadSanitizer and watch.cpp."""
         return self._compile("-fsanitize=thread")
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Threads as a platform."""
+"""The OpenMP platform, which also covers other kinds of threads."""
 
 import numpy as np
 

@@ -89,8 +89,11 @@ class ThreadFunction(CompiledFunction[CaseT], ThreadProgram[CaseT]):
         return super().time(bench, trial)
 
     def timed_environment(self) -> Mapping[str, str]:
-        """Threads of its own would share the one core to which OpenMP binds their parent. A tiled
-        call is bound from outside, and with this omp_get_num_procs still counts all cores."""
+        """Bind OpenMP's threads, unless the program starts others that would then share one core.
+
+        A tiled call is bound from outside, and needs this so that omp_get_num_procs counts all
+        cores.
+        """
         binds = isinstance(self.task, TiledTask) or not STARTS_THREADS.search(
             self.executable.content
         )

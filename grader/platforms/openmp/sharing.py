@@ -31,7 +31,7 @@ CACHE_LINE, STEPS_PER_PASS = 64, 128
 NAP_MICROSECONDS, LONG_NAP_MICROSECONDS = 100, 2000
 # Eight threads that work side by side overlap in 7 of 8 steps, and in turn in 7 of 128.
 LEAST_OVERLAP = 0.1
-# Of the work of many threads over that of two. If each repeats all of it, eight make 4.
+# The limit on the work of many threads over that of two. Eight that repeat it all give 4.
 MOST_GROWTH = 2.5
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 UNSEEN = "Its work is done where the grader cannot see it."
@@ -40,7 +40,7 @@ UNSEEN = "Its work is done where the grader cannot see it."
 class Sighting(NamedTuple):
     steps: Steps
     seen: str
-    """On which input, in words."""
+    """The input that was watched, in words."""
     threads: int
     executable: bytes
 
@@ -63,7 +63,7 @@ class Sharing(Generic[CaseT]):
 
     @cached_property
     def walks(self) -> tuple[int, Sighting]:
-        """It may stay serial on small inputs, so it is accused only at the size that is timed."""
+        """A program may stay serial on small inputs, so only the timed size counts against it."""
         task = self._program.task
         assert isinstance(task, TiledTask)
         assert task.watched_sizes
@@ -77,14 +77,14 @@ class Sharing(Generic[CaseT]):
         return size, sighting
 
     def passes(self, size: int) -> float:
-        """How often it walks over so many elements."""
+        """Count how many times the program walks over an array of this size."""
         task, (known, sighting) = self._program.task, self.walks
         assert isinstance(task, TiledTask)
         sighting = sighting if size == known else self._watch_walks(task, size, THREADS, 0)
         return sighting.steps.work / STEPS_PER_PASS
 
     def watch_call(self, request: Request, seen: str, lines: int, nap: int) -> Sighting:
-        """Under watch.cpp. With no lines to a step, it notes where the function first prints."""
+        """Run a call under watch.cpp. If `lines` is 0, it notes where the function first prints."""
         executable = self._builds.watching_memory
         files = {"program": executable, REQUEST: write_request(request.commands)}
         limits = self._bench.run_limits(sanitizers.SLOWDOWN * (1 + request.extra_time))
@@ -125,7 +125,7 @@ class Sharing(Generic[CaseT]):
         return Ruling(evidence, "not_parallel", self.commonest(sighting, sighting.steps.stacks))
 
     def _judge_blocks(self, passed: Sequence[CaseT]) -> Ruling:
-        """First on an input that it gets right, and before it is accused on the large one too."""
+        """Judge on an input that the program gets right. Confirm a violation on the large input."""
         task, watched = self._program.task, self._program.task.watched_cases(self._samples)
         usual = max(passed, key=lambda case: case.complexity, default=watched.usual)
         case = task.on_workers(usual, THREADS)

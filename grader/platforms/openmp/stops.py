@@ -19,12 +19,12 @@ LIBRARY, NOTES = "stops.so", "stops.txt"
 NOTE = re.compile(r"^(\w{1,16}) (-?\d{1,4})((?: [0-9a-f]{1,16}){0,64})$", re.M)
 MOST_NOTE_BYTES = 1 << 20
 MAIN_THREAD = -1
-# Optimised, or a loop on a plain flag would end. But no barrier's call may be copied.
+# Build with optimisation, or a loop on a plain flag would end. Barrier calls must not be copied.
 FOR_LINES = " ".join(
     ("-O1", *WITH_LINES, "-no-pie", "-fno-lto", "-fno-thread-jumps", "-fno-tree-ch", "-w")
 )
 BARRIERS = re.compile(rb"GOMP_(barrier|loop_end|sections_end)\0")
-# On an input of so small a size, so many seconds of processor time show where it spins.
+# On an input this small, this many seconds of processor time show where a program spins.
 TINY, TINY_SECONDS = 100, 0.2
 SECONDS_FOR_NOTES = 3
 
@@ -35,7 +35,7 @@ class Stop(NamedTuple):
     `waiting` or `barrier`, with one `deadlock` if none can go on. If part of a team has left its
     region, `stranded` for each thread, and `parted` for the first barriers that differed."""
     thread: int
-    """Its number in an OpenMP team. Negative outside of one."""
+    """The thread's number in its OpenMP team. It is negative outside a team."""
     place: Place | None
 
 
@@ -49,12 +49,15 @@ class Sighting(NamedTuple):
 
 @dataclass
 class StopWatcher:
-    """It keeps a program's build with line numbers, which is made when it is first needed."""
+    """Reruns failed cases, on a build with line numbers that is made when first needed."""
 
     _with_lines: list[bytes | Failure] = field(default_factory=list)
 
     def watch(self, bench: Bench, program: Compiled[CaseT], case: CaseT, hangs: bool) -> Sighting:
-        """Empty if it neither crashes nor hangs, or cannot be watched."""
+        """Rerun a case.
+
+        The result is empty if it neither crashes nor hangs, or cannot be watched.
+        """
         with suppress(MachineError):
             if not self._with_lines:
                 self._with_lines.append(program.executable.variant(bench, FOR_LINES))

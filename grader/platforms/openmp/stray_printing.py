@@ -11,7 +11,7 @@ from grader.util.text import counted, excerpt
 def first_print(
     task: Task[CaseT], printed: Callable[[CaseT], str], cases: Sequence[CaseT]
 ) -> tuple[Ruling, CaseT]:
-    """Remarking on an empty or tiny input is no stray printing."""
+    """Find a case on which the function prints. A remark on an empty or tiny input is allowed."""
     ordinary = [case for case in cases if size_of(case) >= 2 * task.workers(case)] or cases
     for case in ordinary:
         # Twice, because a library may warn when it is first used.

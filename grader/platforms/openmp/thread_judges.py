@@ -69,7 +69,7 @@ class ThreadJudges(Generic[CaseT]):
         objects, task = b"".join(self._builds.objects.values()), self._task
         if b"GOMP_loop_start" in objects and self._uses_scan_directive():
             return Ruling("Not judged: LLVM's runtime cannot run `omp scan`.")
-        # Past any cut-off below which it stays serial, and with a remainder.
+        # Use a size with a remainder, above any cut-off below which the program stays serial.
         if task.watched_sizes:
             large = task.watched_case(task.watched_sizes.small + 2, RACING_THREADS)
         else:
@@ -121,7 +121,10 @@ class ThreadJudges(Generic[CaseT]):
         return replace(ruling, places=self.sharing.commonest(sighting, [stack]))
 
     def _uneven_barrier(self, cases: Sequence[CaseT]) -> Ruling | None:
-        """ThreadSanitizer would hang on it, or blame two lines between which a barrier stands."""
+        """Find a barrier that only some threads reach.
+
+        ThreadSanitizer would hang or misreport it.
+        """
         program = self._program
         for case in cases:
             seen = program.watcher.watch_barriers(self._bench, program, case)

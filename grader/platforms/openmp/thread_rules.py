@@ -9,7 +9,7 @@ Example:
 
 from grader.platforms.rule import Rule
 
-# A function is watched on so many threads, however few cores there are.
+# The rules are judged on this many threads, however few cores there are.
 THREADS = 8
 
 SHARED_WORK = Rule(

@@ -46,7 +46,6 @@ class Tiled:
     size: int
     window: int
     starts: NDArray[np.int64]
-    """Where in the pool each window begins."""
     pool: NDArray[Any]
 
     def command(self, slot: int) -> Command:
@@ -71,13 +70,12 @@ class TimedInput:
 
     arguments: Sequence[Tiled]
     late: Mapping[int, NDArray[Any]]
-    """For some arguments, the first elements. They are sent with the call."""
+    """The first elements of some arguments, which are sent only with the call."""
     output: int
-    """The position of the array that the rest is about."""
+    """The position of the output array, which the fields below describe."""
     places: NDArray[np.int64]
     values_at_places: NDArray[np.int64]
     weights: NDArray[np.uint64]
-    """One for each element of a block."""
     checksums: NDArray[np.uint64]
     noun: str = "value"
 
@@ -100,7 +98,7 @@ class TiledTask(FunctionTask[CaseT]):
 
     @abstractmethod
     def watched_input(self, size: int) -> Sequence[Tiled]:
-        """Any that the function can work on. Its answer is not judged."""
+        """Return any arguments that the function can work on. Its answer is not judged."""
 
     def diagnosed(
         self, judge: Callable[[CaseT], Failure | None], case: CaseT, failure: Failure

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.platforms.profiling.code import Instruction
 
-# In the order of a signal's context.
+# The registers are listed in the order of a signal's context.
 REGISTERS = (
     *(f"r{n}" for n in range(8, 16)),
     "rdi",

@@ -13,7 +13,7 @@ from grader.model.results import Place
 from grader.platforms.profiling.code import Code
 from grader.platforms.profiling.recordings import Library, Recording, Tick
 
-# A worker waits in these for something other than the end of the others' work.
+# In these functions a worker waits for something other than the others' work to end.
 CONTENDED = re.compile(
     r"GOMP_(critical|atomic|ordered|doacross|loop_\w*(next|start)$|task$|single_start)"
     r"|omp_(un)?set_(nest_)?lock|pthread_(mutex|spin|rwlock)_|__atomic_|sem_"
@@ -21,7 +21,7 @@ CONTENDED = re.compile(
 POLLING = re.compile(r"omp_get_wtime|sched_yield|(clock_)?(nano|u)?sleep|pthread_(cond|barrier)_")
 # With less of the processor than this, a thread is asleep or has no core.
 AWAKE = 0.3
-# A line is serial if so much of the time at it is spent with nobody else at work.
+# A line is serial if no other worker is busy for this share of the time spent on it.
 ALONE = 0.93
 MOST_MOMENTS, COLUMNS, MOST_LANES = 2000, 160, 32
 
@@ -29,7 +29,7 @@ MOST_MOMENTS, COLUMNS, MOST_LANES = 2000, 160, 32
 class State(Enum):
     WORKING = auto()
     CONTENDING = auto()
-    """For a lock, an atomic or the next chunk of a loop."""
+    """It waits for a lock, an atomic or the next chunk of a loop."""
     WAITING = auto()
     COMMUNICATING = auto()
 
@@ -44,7 +44,7 @@ class Doing(NamedTuple):
     call: str = ""
     """The library's function that it is in."""
     address: int = 0
-    """Of its instruction, if that is the program's own."""
+    """The address of the instruction, if that is in the program's own code."""
 
 
 IDLE = Doing(State.WAITING)
@@ -53,7 +53,7 @@ IDLE = Doing(State.WAITING)
 class Moment(NamedTuple):
     workers: Sequence[Doing]
     meetings: float
-    """How many a second the first worker has then."""
+    """How often the first worker meets the others at that moment, per second."""
 
     @property
     def working(self) -> list[Doing]:
@@ -63,14 +63,14 @@ class Moment(NamedTuple):
 @dataclass(frozen=True)
 class Activity:
     moments: Sequence[Moment]
-    """Equally far apart, through all recordings."""
+    """Evenly spaced moments from all recordings."""
     shown: Sequence[Moment]
-    """Those of a typical one."""
+    """The moments of one typical recording."""
     cores: int
 
     @cached_property
     def busy(self) -> float:
-        """The share of the cores' time in which they work."""
+        """The share of the cores' time that is spent working."""
         working = sum(min(self.cores, len(each.working)) for each in self.moments)
         return working / (self.cores * len(self.moments))
 
@@ -87,20 +87,20 @@ class Activity:
         return {places for places, count in seen.items() if alone[places] >= ALONE * count}
 
     def lanes(self) -> list[str]:
-        """For the record's timeline."""
+        """Return each worker's states, for the timeline in the record."""
         columns = min(COLUMNS, count := len(self.shown))
         moments = [self.shown[int((at + 0.5) * count / columns)].workers for at in range(columns)]
         lanes = zip(*moments, strict=True)
         return ["".join(LETTERS[each.state] for each in lane) for lane in lanes][:MOST_LANES]
 
     def time(self) -> Iterator[tuple[Sequence[Place], float]]:
-        """Whatever they do at each line, with its share of all workers' time."""
+        """Yield each line with its share of all workers' time, whether they work or wait there."""
         for moment in self.moments:
             share = 1 / len(moment.workers) / len(self.moments)
             yield from ((each.places, share) for each in moment.workers)
 
     def work(self) -> Iterator[tuple[Doing, float]]:
-        """Outside the serial sections, each with its share of the cores' time."""
+        """Yield the work outside serial sections, with its share of the cores' time."""
         for moment in (each for each in self.moments if not self.is_serial(each)):
             share = 1 / max(self.cores, len(working := moment.working)) / len(self.moments)
             yield from ((each, share) for each in working)
@@ -144,7 +144,7 @@ def _meetings(before: Tick, after: Tick) -> float:
 def _doing(code: Code, library: int, stack: tuple[int, ...], is_awake: bool) -> Doing:
     places = code.places(stack)
     if library == Library.OWN and stack:
-        # One that has no core is still at work: its work is what the others wait for.
+        # A worker without a core still counts as working, since the others wait for its work.
         is_atomic = code.waits_for_an_atomic(address := stack[0] - 1)
         return Doing(State.CONTENDING if is_atomic else State.WORKING, places, "", address)
     call = code.callee(stack[0]) if stack else ""

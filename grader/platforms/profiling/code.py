@@ -47,7 +47,7 @@ class Code:
         self._addresses = [each.address for each in self._instructions]
 
     def look_up(self, returns: Iterable[int]) -> None:
-        """All at once, since it takes a run of addr2line."""
+        """Look all addresses up at once, since each lookup takes a run of addr2line."""
         for address, frames in frames_at(self._bench, self._executable, returns).items():
             self.frames[address] = frames
             self._lines[address] = distinct([self.place(*frame) for frame in frames])

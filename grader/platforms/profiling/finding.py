@@ -1,4 +1,4 @@
-"""A cause of slowness, before it is held against the measured time."""
+"""A possible cause of slowness, before it is compared with the measured time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from grader.model.results import HotLine, Place, SlowdownCause
 class Finding(NamedTuple):
     cause: SlowdownCause
     share: float
-    """Of the run's time, which mending it would save."""
+    """The share of the run's time that mending it would save."""
     places: Sequence[Place]
     evidence: str
     advice: str

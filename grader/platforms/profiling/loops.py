@@ -1,4 +1,4 @@
-"""What is wrong with each loop, from bursts of single steps through it."""
+"""Finding what slows each loop down, from short bursts of single-stepping through it."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ LINE, VECTOR_BYTES, MOST_LANES = 64, 16, 4
 # A loop that keeps going back over more than this leaves a core's own caches. Long strides use
 # few of a cache's sets, and so leave it sooner.
 REACH, LONG_STRIDE, REACH_OF_LONG_STRIDES, REACH_IN_ORDER = 1 << 20, 1024, 1 << 17, 4 << 20
-# Addresses so far apart share a set of the first cache, which holds about so many lines.
+# Addresses this far apart share a set of the L1 cache, which holds about WAYS lines.
 SET_BYTES, WAYS = 4096, 12
 LEAST_TURNS, COMMON = 3, 0.3
 PACKED = re.compile(
@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Touches:
-    """Of one instruction."""
+    """The memory accesses of one instruction."""
 
     access: Access
     runs: dict[Worker, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
@@ -135,7 +135,7 @@ class Loops:
 
     @property
     def has_a_trait(self) -> bool:
-        """Of those that the task itself may bring with it."""
+        """Whether any loop has a costly trait of a kind that the task itself may require."""
         return sum(map(self.share_of, (Trait.SCATTERED, Trait.WALKING_AGAIN, Trait.SCALAR))) > 0.05
 
     def share_of(self, trait: Trait) -> float:
@@ -144,7 +144,7 @@ class Loops:
 
     @property
     def scattered_share(self) -> float:
-        """Of all accesses."""
+        """The share of all accesses that are scattered."""
         counts = [(t, len(t.steps) + 1) for t in self._touches.values()]
         verdicts = ((each.memory_verdict, count) for each, count in counts)
         scattered = sum(count for v, count in verdicts if v and v.trait == Trait.SCATTERED)
@@ -176,7 +176,7 @@ class Loops:
         return [(burst, next(self._verdicts_on(burst))) for burst in self._bursts]
 
     def _verdicts_on(self, burst: Burst) -> Iterator[Verdict]:
-        """The gravest first."""
+        """Yield the verdicts on one burst, the gravest first."""
         if burst.spins():
             yield Verdict(Trait.SPINNING)
         passed = [each.address for each in burst.body or burst.instructions]
@@ -194,7 +194,7 @@ class Loops:
 
     @cached_property
     def _sharing_lines(self) -> set[int]:
-        """The stores into cache lines of which another thread stores into other bytes."""
+        """Find stores into cache lines in which another thread writes other bytes."""
         stores = {at: each for at, each in self._touches.items() if each.access.writes}
         written: dict[int, dict[Worker, set[int]]] = defaultdict(lambda: defaultdict(set))
         for each in stores.values():
@@ -248,7 +248,7 @@ def _lanes(floating: Sequence[str]) -> int:
 
 
 def _stores_a_running_total(body: Sequence[Instruction]) -> bool:
-    """As a scan does. Each turn then needs the one before it, and no compiler vectorises that."""
+    """Whether the loop is a scan, in which each turn needs the last and cannot be vectorised."""
     fresh = set[str]()
     for each in body:
         source, _, target = each.operands.rpartition(",")

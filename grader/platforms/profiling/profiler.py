@@ -19,7 +19,7 @@ from grader.platforms.profiling.sampling import Sampler, UnprofiledError, sample
 from grader.platforms.program import Program, Trial
 
 ENOUGH_TICKS, MOST_RUNS, SECONDS_OF_REPEATS = 250, 6, 0.6
-# The single steps hardly disturb a run that is longer, so it need not be made twice.
+# Single-stepping hardly disturbs a run longer than this, so one run is enough.
 LONG_SECONDS = 0.4
 
 
@@ -27,7 +27,7 @@ class Timing(NamedTuple):
     """What the timed runs have shown."""
 
     trial: Trial
-    """The last one, whose input need not be made again."""
+    """The last trial, whose input need not be made again."""
     seconds: float
     setting_up: float
     """The rest of a round, which goes into making its input and starting."""
@@ -39,11 +39,11 @@ class Profiler:
     program: Program[Any]
     trial: Trial
     seconds: float
-    """Of a run: as expected at first, and then as measured."""
+    """The time of one run: an estimate at first, and then a measurement."""
     deadline: float
     timed: Timing
     is_first: bool
-    """It makes its first run whatever that takes to set up, as there is no diagnosis without."""
+    """The first run is made however long its set-up takes, as the diagnosis needs at least one."""
     _around_a_run: float = 0.0
     _executable: bytes = b""
     _stepped: Sequence[Recording] = ()
@@ -80,7 +80,7 @@ class Profiler:
         return Loops(self._stepped or self._sampled(sampler), self._code, self.trial.cores)
 
     def speed_up(self, trial: Trial, seconds: float, busy: float) -> float:
-        """Over one worker, which takes about as long as all of them work in those seconds."""
+        """Estimate the speed-up over one worker, who would have to do the work of all."""
         alone = self._timed(replace(trial, cores=1), seconds * busy * trial.cores)
         is_known = trial == self.timed.trial
         return alone / (self.timed.seconds if is_known else self._timed(trial, seconds))

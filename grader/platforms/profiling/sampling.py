@@ -34,9 +34,9 @@ class Sampler:
     library: bytes
     period: float
     gap: float = 0.0
-    """Between bursts of single steps, if it is to take any."""
+    """The gap between bursts of single steps, if the sampler takes any."""
     executable: bytes = b""
-    """The one that it was last attached to. A program may have several builds."""
+    """The executable that the sampler was last attached to. A program may have several builds."""
 
     def attached(self, job: Job, env: Mapping[str, str]) -> tuple[Job, Mapping[str, str]]:
         self.executable = job.files[job.argv[0].removeprefix("./")]
@@ -47,7 +47,7 @@ class Sampler:
 
 
 def sampler_for(bench: Bench, seconds: float, stepping: bool = False) -> Sampler:
-    """For a run that takes about so long."""
+    """Make a sampler for a run that takes about this many seconds."""
     files = own_files(__package__, "sampler.c", "meetings.c", "sampler.h")
     argv = ["gcc", *SHARED_LIBRARY, *with_suffix(files, ".c"), "-pthread", "-ldl"]
     period = max(LEAST_PERIOD, seconds / TICKS)
@@ -57,7 +57,7 @@ def sampler_for(bench: Bench, seconds: float, stepping: bool = False) -> Sampler
 def sampled(
     bench: Bench, program: Compiled[Any], trial: Trial, sampler: Sampler
 ) -> list[Recording]:
-    """Of a run like a timed one, without the calls that only warm it up."""
+    """Sample a run that is like a timed one, leaving out the warm-up calls."""
     bench = replace(bench, attach=sampler.attached)
     with bench.sandbox.collecting(SAMPLES):
         failure = program.prepare(bench, trial)

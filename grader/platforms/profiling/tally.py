@@ -9,7 +9,7 @@ from grader.model.results import HotLine, Place
 from grader.util.text import one_line
 
 MOST_LINES, MOST_CALLERS, LEAST_PART = 4, 2, 0.1
-# Lines that lie so close together are named as one stretch.
+# Lines this close together are reported as one range.
 STRETCH = 3
 LEAST_HEAT = 0.01
 
@@ -28,7 +28,7 @@ def hot_lines(shares: Iterable[tuple[Sequence[Place], float]]) -> list[HotLine]:
 @dataclass
 class Tally:
     share: float = 0.0
-    """Of the run's time."""
+    """The share of the run's time."""
     lines: dict[Place, float] = field(default_factory=dict)
     callers: dict[Place, float] = field(default_factory=dict)
     calls: dict[str, float] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Tally:
         return [place for place, share in lines if share >= LEAST_PART * lines[0][1]]
 
     def places(self, with_region: bool = False) -> list[Place]:
-        """With the lines that call them, since a helper's own lines may say little."""
+        """Return the costliest lines with their callers, since a helper's lines may say little."""
         callers = Counter(self.callers).most_common(MOST_CALLERS)
         return [place.saying(f"{self.lines[place]:.0%} of the time") for place in self.hottest] + [
             place.saying("it is reached from here")

@@ -9,7 +9,7 @@ from grader.platforms.profiling.finding import Finding
 from grader.platforms.profiling.tally import Tally
 from grader.util.text import counted
 
-# With more meetings a second than this, the time goes into meeting and not into being late.
+# Above this many meetings a second, the cost is the synchronisation and not an imbalance.
 FREQUENT = 40_000
 ADVICE = {
     "serial": "Share this part out among the {}s too, or make it shorter. A copy or a clearing "
@@ -64,7 +64,7 @@ class Waits:
         if (spare := cores - len(working)) <= 0:
             return
         each_share = 1 / cores / len(self.activity.moments)
-        # Of more threads than cores, those that have a reason to wait speak for the idle cores.
+        # With more threads than cores, the threads that have a reason to wait explain idle cores.
         others = [each for each in moment.workers if each.state != State.WORKING]
         others.sort(key=lambda each: (each.state != State.CONTENDING, not each.places))
         contends, spokesman = others[0].state == State.CONTENDING, others[0]

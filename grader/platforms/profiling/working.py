@@ -13,9 +13,9 @@ from grader.platforms.profiling.finding import Finding
 from grader.platforms.profiling.loops import LINE, Loops, Trait, Verdict
 from grader.platforms.profiling.tally import Tally
 
-# How many times the reference's time it must work, before a trait of its loops is blamed.
+# A loop's trait is blamed only if the program works this many times as long as the reference.
 LEAST_FACTOR, GOOD = 1.3, 1.15
-# So many times the work of one alone, all workers together must do for it to count as grown.
+# The work counts as grown if all workers together do this many times the work of one alone.
 LEAST_GROWTH = 1.2
 ADVICE = {
     Trait.SPINNING: "Waiting in a loop is no work. Let each thread finish its own part first, and "
@@ -39,9 +39,9 @@ class Work:
     loops: Loops
     worker: str
     ratio: float
-    """Of its time to the reference's."""
+    """The ratio of the program's time to the reference's."""
     least_factor: float
-    """For work that is slow without any trait."""
+    """The least slowdown to report for work that shows no particular trait."""
     speed_up: float | None
     reference: Loops | None
     needs_one_pass: bool

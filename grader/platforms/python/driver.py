@@ -52,14 +52,14 @@ class Driver(ABC):
         return
 
     def places(self, own: list[int]) -> list[list[int]]:
-        """Of all processes, given this one's."""
+        """Gather the arrays' places from all processes, given this process's own."""
         return [own]
 
     def set_workers(self, count: int) -> None:
         return
 
     def keeps_results(self) -> bool:
-        """If not, what this process returns and holds is never looked at."""
+        """Whether this process's results count. If not, they are never looked at."""
         return True
 
     @abstractmethod

@@ -32,7 +32,7 @@ import importlib.metadata, sys
 wanted = ("numpy", "numba", "mpi4py", "cupy", "cupy-cuda12x", "cupy-cuda13x")
 found = (importlib.metadata.distributions(name=each) for each in wanted)
 print("Python", sys.version.split()[0], *(f"{d.name} {d.version}" for ds in found for d in ds))'"""
-# All of the grader that a driver can import.
+# These are the only parts of the grader that a driver can import.
 PACKAGES = ("grader", "grader/platforms", "grader/platforms/python")
 MODULES = ("protocol.py", "python/serving.py", "python/numba_hooks.py", "python/driver.py")
 
@@ -42,23 +42,23 @@ class PythonFunction(Function[CaseT]):
     files: Files
     source: str
     pool: int | None
-    """The workers of an interpreter that serves many cases. None for a fresh one each time."""
+    """How many workers a long-lived interpreter has. None starts a fresh one for each case."""
 
     language = "python"
     driver_package: ClassVar[str]
     libraries: ClassVar[Sequence[str]]
     added_parameters: ClassVar[Sequence[str]] = ()
-    """Those that the platform's driver passes after the task's."""
+    """The parameters that the platform's driver passes after the task's own."""
 
     def started(self, bench: Bench) -> Self | Failure:
-        """Importing it is all the building that it needs."""
+        """Import the student's file, which is all the building that Python needs."""
         return self._start(bench, self.server(bench, self.pool or 1)) or self
 
     def judge(self, bench: Bench, case: CaseT) -> Failure | None:
         return self.verdict(self.send(bench, self.request(case)), case)
 
     def verdict(self, outcome: Outcome | Failure, case: CaseT) -> Failure | None:
-        """On the outcome of `request(case)`."""
+        """Judge the outcome of `request(case)`."""
         said = outcome.output or "" if isinstance(outcome, Failure) else outcome.printed
         if self.task.may_refuse(case, said):
             return None
@@ -94,7 +94,7 @@ class PythonFunction(Function[CaseT]):
             ):
                 return failure
             outcome = bench.sandbox.resume(limits, files, wanted, request.bind, grace=compiling)
-            # A shared process may hold earlier requests, so its failures are for the caller.
+            # Earlier requests may affect a shared process, so the caller handles its failures.
             if not (fresh and outcome.unconfirmed):
                 break
         if RAISED in outcome.files:

@@ -16,7 +16,7 @@ SHARING = "PARGRADE_COMPILE_ONCE"
 
 
 def watch_numba(work: Path, sign: Path) -> None:
-    """From when the hand-in imports it, if ever. The file `sign` exists while it compiles."""
+    """Hook into Numba if the hand-in imports it. The file `sign` exists while it compiles."""
 
     class Finder:
         def find_spec(self, name: str, *_: object) -> None:

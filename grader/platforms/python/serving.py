@@ -21,7 +21,7 @@ from grader.platforms.python.numba_hooks import watch_numba
 WORK = Path.cwd()
 WRONG_SIGNATURE = "wrong_signature.txt"
 RAISED = "raised.txt"
-# While this exists the time limit waits, so that a hang need not be given a compiler's time.
+# The time limit pauses while this file exists, so it need not include time for compiling.
 COMPILING = WORK / f"compiling.{os.getpid()}"
 
 
@@ -30,7 +30,7 @@ class Loaded(NamedTuple):
     taken: list[int]
     """The positions of the parameters that it takes, in its own order."""
     returned: list[int]
-    """Those of the outputs that it does not take, and so returns."""
+    """The positions of the outputs that the function does not take, and so must return."""
 
 
 def load() -> Loaded:
@@ -62,7 +62,7 @@ def load() -> Loaded:
 
 
 def _fork_by_default() -> None:
-    """As before Python 3.14, so that a hand-in fares the same under each. It may still choose."""
+    """Default to fork as before Python 3.14, so that a hand-in behaves alike on every version."""
     multiprocessing.set_start_method("fork")
     multiprocessing.set_start_method = partial(multiprocessing.set_start_method, force=True)
 

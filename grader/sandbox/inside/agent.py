@@ -70,7 +70,7 @@ def _serve(scratch: Scratch, binder: Binder, loopback: Loopback | None) -> None:
 
 
 def _reach_into(job: wire.Header, files: dict[str, bytes]) -> tuple[wire.Header, dict[str, bytes]]:
-    """The memory of the paused program."""
+    """Read or write the memory of the paused program."""
     try:
         if "peek" in job:
             return {}, {"memory": family.peek(*job["peek"])}

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 
 
 class Binder:
-    """To be made before the system calls are filtered."""
+    """Binds threads to cores. Create it before the system calls are filtered."""
 
     def __init__(self, cores: list[int]) -> None:
         self._cores = cores

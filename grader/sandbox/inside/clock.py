@@ -9,10 +9,10 @@ from typing import NamedTuple
 from grader.sandbox.inside import family
 from grader.sandbox.inside.family import TICK, Thread
 
-# After a longer gap between two looks, the agent has not been running.
+# A longer gap than this between two looks means that the agent itself was paused.
 LONGEST_GAP = 0.1
 SEVERAL_THREADS = 1.5
-# Threads may spin while one of them waits for a core. So much more time is allowed for that.
+# Threads may spin while one of them waits for a core. This factor allows for that.
 MOST_SPINNING = 3
 IDLE_TICKS = slice(4, 6)  # idle and iowait, in a row of /proc/stat
 
@@ -41,7 +41,7 @@ class Clock:
         seconds = self._awake()
         if then and now:
             seconds = fair_seconds(seconds, then, now)
-            # Whoever has stopped them, a stop is thus neither a hang nor free time.
+            # Whoever stopped the processes, the stop counts neither as a hang nor as free time.
             family.signal_each(list(_stopped(then) & _stopped(now)), signal.SIGCONT)
         self._sample = now
         self.counted += seconds
@@ -70,7 +70,7 @@ def sample() -> Sample:
 
 
 def fair_seconds(seconds: float, then: Sample, now: Sample) -> float:
-    """Less the time for which other processes kept the program from its cores."""
+    """Subtract the time for which other processes kept the program from its cores."""
     used = max(0, now.used - then.used)
     wishes = [_wanted(then.threads.get(n, Thread()), t, seconds) for n, t in now.threads.items()]
     # What its threads take from each other, or leave idle, is its own loss.
@@ -85,7 +85,7 @@ def fair_seconds(seconds: float, then: Sample, now: Sample) -> float:
 
 
 def _wanted(then: Thread, now: Thread, seconds: float) -> float:
-    """How long it ran or was ready to. The kernel's sum lacks a wait that is not yet over."""
+    """Return how long a thread ran or was ready to. The kernel's sum omits a wait in progress."""
     # Without that sum, what it does at each look stands for the time since the last.
     if now.blocked or (now.ready and (now.sleeps == then.sleeps or not now.ready_seconds)):
         return seconds

@@ -35,7 +35,7 @@ RULES = [
     Rule("userfaultfd", FAIL | errno.ENOSYS),  # it could stall the agent's reading of memory
     Rule("timer_create", FAIL | errno.ENOSYS),  # it could send SIGCONT to a frozen program
     Rule("fcntl", FAIL | errno.EINVAL, [Argument(1, F_SETSIG)]),  # as could a file that we write
-    # It leads to a virtual machine's host, even from a network namespace.
+    # This socket family reaches a virtual machine's host, even from a network namespace.
     Rule("socket", FAIL | errno.EAFNOSUPPORT, [Argument(0, AF_VSOCK)]),
 ]
 # Its pages would count against no limit. The GPU's driver is not known to work without it.
@@ -49,7 +49,7 @@ def confine(settings: dict[str, Any]) -> tuple[Binder, Loopback | None]:
     os.sched_setaffinity(0, settings["cores"])
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (settings["file_bytes"],) * 2)
-    # Whatever the grader's shell allows, so that a large local array fares the same everywhere.
+    # Ignore the grader's own limit, so that a large local array fares the same everywhere.
     with contextlib.suppress(ValueError):
         most = resource.getrlimit(resource.RLIMIT_STACK)[1]
         resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, most))
@@ -78,7 +78,7 @@ def confine(settings: dict[str, Any]) -> tuple[Binder, Loopback | None]:
 
 
 def _counted_apart() -> bool:
-    """If not, a limit on processes would count all that this user runs outside the sandbox too."""
+    """Whether a process limit counts only the sandbox, and not this user's other processes."""
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     if kernel < (5, 14) or not os.path.exists(USER_MAP):
         return False
@@ -87,7 +87,7 @@ def _counted_apart() -> bool:
 
 
 def _may_fix_addresses() -> bool:
-    """Docker's seccomp profile forbids it."""
+    """Whether address randomisation may be turned off. Docker's seccomp profile forbids it."""
     personality = ctypes.CDLL(None).personality
     current = personality(ctypes.c_ulong(CURRENT_PERSONALITY))
     if personality(ctypes.c_ulong(current | ADDR_NO_RANDOMIZE)) < 0:

@@ -36,7 +36,7 @@ class Deadline:
         self.stopped_own_programs = False
 
     def passed(self) -> str | None:
-        """The ending, if it is time for one."""
+        """Return the reason to end the program now, if there is one."""
         lately = self.clock.look()
         limit, grace = self._job["limits"]["seconds"], self._job["grace"]
         if self._job["own_programs_seconds"] is not None:
@@ -52,7 +52,7 @@ class Deadline:
         return "starved" if self.clock.waited > self._job["longest_wait"] else None
 
     def _stop_own_programs(self, lately: float) -> None:
-        """Just these, so that a build goes on with its other targets."""
+        """Stop only the programs that a build has made, so that its other targets go on."""
         if running := family.running_from(self._scratch.roots[0]):
             self._in_own_programs += lately
             if self._in_own_programs > self._job["own_programs_seconds"]:

@@ -35,7 +35,7 @@ def usage() -> tuple[int, int]:
 
 
 def cpu_seconds() -> float:
-    """Of all descendants so far, living or not."""
+    """Return the CPU time of all descendants so far, living or not."""
     return _cpu_seconds(_descendants())
 
 
@@ -44,7 +44,7 @@ def threads() -> list[int]:
 
 
 def activity() -> tuple[float, dict[int, Thread]]:
-    """Their CPU seconds so far, and what each of their threads is doing."""
+    """Return the descendants' CPU seconds so far, and what each of their threads is doing."""
     pids, found = _descendants(), {}
     for number in _threads(pids):
         with contextlib.suppress(OSError):
@@ -57,13 +57,13 @@ def children(parent: int) -> list[int]:
 
 
 def newest_id() -> bytes:
-    """It changes whenever a thread or process starts."""
+    """Return the newest process id, which changes whenever a thread or process starts."""
     with open("/proc/loadavg", "rb") as file:
         return file.read().split()[-1]
 
 
 def peek(pid: int, addresses: list[int], size: int) -> bytes:
-    """Pieces of a descendant's memory. Raises OSError if there are none such."""
+    """Read pieces of a descendant's memory. Raise OSError if they do not exist."""
     if pid not in _descendants():
         raise ProcessLookupError("no such process")
     with open(f"/proc/{pid}/mem", "rb", 0) as memory:
@@ -71,7 +71,7 @@ def peek(pid: int, addresses: list[int], size: int) -> bytes:
 
 
 def poke(places: list[tuple[int, int]], content: bytes) -> None:
-    """Write at each address of each descendant. Raises OSError if there is none such."""
+    """Write at each address of each descendant. Raise OSError if one does not exist."""
     for pid, address in places:
         if pid not in _descendants():
             raise ProcessLookupError("no such process")
@@ -81,7 +81,7 @@ def poke(places: list[tuple[int, int]], content: bytes) -> None:
 
 
 def running_from(folder: str) -> list[int]:
-    """Those whose executable lies in this folder."""
+    """Return the descendants whose executable lies in this folder."""
     found = []
     for pid in _descendants():
         with contextlib.suppress(OSError):
@@ -91,7 +91,7 @@ def running_from(folder: str) -> list[int]:
 
 
 def failed_connections() -> int:
-    """So far, in this network namespace: refused over TCP, or without a route."""
+    """Count the connections in this network namespace that TCP refused or that had no route."""
     counters: list[bytes] = []
     with contextlib.suppress(OSError), open("/proc/net/snmp", "rb") as file:
         rows = [line.split() for line in file]
@@ -102,7 +102,7 @@ def failed_connections() -> int:
 
 
 def end_all() -> bool:
-    """Whether any was still alive."""
+    """End all descendants, and return whether any was still alive."""
     alive = False
     while True:
         try:

@@ -66,11 +66,11 @@ Name = int | bytes | tuple[int, int]
 
 class Loopback:
     def __init__(self, folder: str) -> None:
-        """To be made before any filter is installed, since its thread needs the real calls."""
+        """Create this before any filter is installed, since its thread needs the real calls."""
         self.refusals = 0
-        """So far, those that a network namespace would count too."""
+        """The number of refused connections that a network namespace would also have counted."""
         self.connects = False
-        """If not, this kernel lets the agent do no more than refuse."""
+        """If this is False, the kernel lets the agent only refuse connections."""
         self._folder = os.open(folder, os.O_PATH)
         self._listeners: dict[Name, int] = {}
         self._addresses: dict[int, bytes] = {}
@@ -91,7 +91,7 @@ class Loopback:
             self._start.put(listener)
 
     def forget(self) -> None:
-        """Between jobs."""
+        """Reset the state between jobs."""
         with self._lock:
             while self._listeners:
                 os.close(self._listeners.popitem()[1])
@@ -244,7 +244,10 @@ def _inode(ours: socket.socket) -> int:
 
 
 def _looks_up_a_name(family: int, address: bytes) -> bool:
-    """MPI looks up this machine's, which tries the name servers and the machine's own addresses."""
+    """Whether this is a name lookup.
+
+    MPI makes one, which tries name servers and local addresses.
+    """
     host = socket.inet_ntop(family, address[HOSTS[family]])
     with contextlib.suppress(OSError), open(NAME_SERVERS, "rb") as servers:
         if host.encode() in servers.read().split():

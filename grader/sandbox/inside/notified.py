@@ -23,7 +23,7 @@ def listen(rules: list[seccomp.Rule]) -> int | None:
 
 
 def can_add_descriptors(listener: int) -> bool:
-    """It came with Linux 5.9. Such a kernel gets as far as finding that no call has this id."""
+    """Whether the kernel has this Linux 5.9 feature. If so, it rejects only the made-up id."""
     try:
         fcntl.ioctl(listener, ADD_DESCRIPTOR, ADDITION.pack(0, 0, listener, 0, 0))
     except OSError as error:
@@ -33,7 +33,7 @@ def can_add_descriptors(listener: int) -> bool:
 
 class Call:
     def __init__(self, listener: int) -> None:
-        """Waits for the next one."""
+        """Wait for the next call."""
         notice = bytearray(NOTICE.size)
         fcntl.ioctl(listener, RECEIVE, notice)
         self._id, thread, _, self.number, _, _, *self.arguments = NOTICE.unpack(notice)
@@ -43,7 +43,10 @@ class Call:
         fcntl.ioctl(self._listener, SEND, ANSWER.pack(self._id, value, -error, 0))
 
     def proceed(self) -> None:
-        """Only for a call that is harmless with any arguments: the program can still alter them."""
+        """Let the call run.
+
+        It must be harmless with any arguments, as the program can alter them.
+        """
         fcntl.ioctl(self._listener, SEND, ANSWER.pack(self._id, 0, 0, CONTINUE))
 
     def read(self, address: int, size: int) -> bytes:
@@ -55,7 +58,7 @@ class Call:
             os.pwrite(memory.fileno(), content, address)
 
     def path(self, name: bytes) -> str:
-        """The agent's name for a path of the program's."""
+        """Translate one of the program's paths into a path that the agent can use."""
         return os.path.join(self._folder, "cwd", os.fsdecode(name))
 
     def inode(self, descriptor: int) -> int:

@@ -15,7 +15,7 @@ class Scratch:
     def __init__(self, roots: list[str], isolated: bool) -> None:
         self.roots = [root for root in roots if os.access(root, os.W_OK)]
         self.isolated = isolated
-        """If not, it is a folder among the machine's own, whose size is not known."""
+        """If this is False, the scratch space is an ordinary folder, whose size is not known."""
         self.work = os.path.join(roots[0], "work")
         self._fixtures = {root: _entries(root) for root in self.roots}
         self._fixture_bytes = self._bytes()

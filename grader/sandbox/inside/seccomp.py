@@ -94,7 +94,7 @@ def install(rules: Sequence[Rule], flags: int = 0) -> int:
 
 
 def _steps(rule: Rule) -> list[Step]:
-    """Built from the end, since each test that fails jumps over all that follows it."""
+    """Build the filter from the end, since each test that fails jumps over all that follows."""
     steps = [(RETURN, 0, 0, rule.action)]
     for position, value, mask in rule.when:
         load = LOAD_WORD, 0, 0, ARGUMENTS_AT + 8 * position

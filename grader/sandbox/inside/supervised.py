@@ -15,12 +15,12 @@ from grader.sandbox.inside.binding import Binder
 from grader.sandbox.inside.deadline import Deadline, EmptyInput
 from grader.sandbox.inside.scratch import STDIN, Scratch
 
-# Rare enough not to disturb a timed run.
+# The checks are this far apart, so that they do not disturb a timed run.
 WATCH_SECONDS = 0.05
 GRADER_PIPE = 0
 PIDFD_OPEN = 434
 PIPE_BYTES = 1 << 20
-# Of each stream of a program that passed a limit, whose output is only ever quoted.
+# This much of each stream is kept after a program exceeds a limit, just for quoting.
 KEPT_BYTES = 1 << 16
 
 
@@ -72,7 +72,7 @@ class Supervised:
 
     def resume(self) -> None:
         assert self.go is not None
-        # First, since the threads that wake may take this process's core.
+        # Do this first, since the threads that wake may take this process's core.
         os.write(self.go, b"g")
         self.started = time.monotonic()
         family.signal_all(signal.SIGCONT)
@@ -125,7 +125,7 @@ class Supervised:
         return report, {name: bytes(text[:kept]) for name, text in printed.items()}
 
     def end(self) -> bool:
-        """Whether any of its processes was still alive."""
+        """End the program, and return whether any of its processes was still alive."""
         alive = family.end_all()
         self._process.poll()  # or subprocess would wait for this id later, when another has it
         inputs = self.input.file, self.given_input

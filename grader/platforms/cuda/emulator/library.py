@@ -1,4 +1,4 @@
-"""Compiling the stand-in, in the sandbox that will run it, and keeping it for the next time."""
+"""Compiling the emulator in the sandbox that will run it, and caching the result."""
 
 from pathlib import Path
 

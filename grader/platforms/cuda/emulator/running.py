@@ -1,4 +1,4 @@
-"""Running a program with the stand-in in place of libcudart."""
+"""Running a program with the emulator in place of libcudart."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,7 @@ from grader.sandbox import Ending, Job, Outcome, Sandbox
 from grader.util.text import one_line
 
 CAPABILITY, ARCHITECTURE = (9, 0), "sm_90"
-# With the host's lines, which a race with the host is named by.
+# The host code gets line numbers too, so that a race with the host can be located.
 NVCC_OPTIONS = f"-cudart shared -no-compress -Xcompiler={','.join(WITH_LINES)}"
 
 Analysis = Literal["", "races", "hazards", "counts"]
@@ -27,7 +27,7 @@ UNRESOLVED = re.compile(
     r"|error while loading shared libraries: (lib(?:cu|nv|np)[\w.]+)"
 )
 NOT_LOADED = 127
-# The count of instructions decides what is too long, alike on every machine. This is a backstop.
+# The instruction count decides what is too long on every machine. This is only a backstop.
 LEAST_INSTRUCTIONS_A_SECOND, LEAST_GRACE = 5_000_000, 30
 
 

@@ -1,4 +1,4 @@
-"""Choosing among what was observed, and putting it at the hand-in's lines."""
+"""Choosing the likeliest cause of an MPI failure, and finding its lines in the hand-in."""
 
 from collections.abc import Sequence
 from dataclasses import replace

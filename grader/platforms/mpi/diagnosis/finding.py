@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Act(NamedTuple):
     rank: int
     verb: str
-    """As for one rank, such as `waits`."""
+    """The verb in the singular, such as `waits`."""
     rest: str
     """What follows the verb. It holds the word `here`, if there is a stack."""
     stack: Sequence[int] = ()
@@ -20,7 +20,7 @@ class Finding:
     message: str
     acts: Sequence[Act]
     is_cause: bool = True
-    """If not, it only says where the failure showed."""
+    """If this is False, the finding only says where the failure showed."""
 
 
 def sentence(ranks: Iterable[int], verb: str, rest: str) -> str:
@@ -40,7 +40,7 @@ def joined(parts: Sequence[str]) -> str:
 
 
 def sentences(acts: Iterable[Act], most: int = 4) -> str:
-    """Ranks that do the same share one."""
+    """Describe the acts. Ranks that do the same thing share one sentence."""
     groups: dict[tuple[str, str], list[int]] = {}
     for act in acts:
         groups.setdefault((act.verb, act.rest), []).append(act.rank)
@@ -49,5 +49,5 @@ def sentences(acts: Iterable[Act], most: int = 4) -> str:
 
 
 def summary(acts: Iterable[Act]) -> str:
-    """For a message, which is not shown beside a line."""
+    """Describe the acts for a message, which is not shown beside a source line."""
     return sentences(act._replace(rest=f" {act.rest}".replace(" here", "").strip()) for act in acts)

@@ -27,7 +27,7 @@ def misfits(ranks: Sequence[Rank]) -> Iterator[End]:
 
 
 def unfit_buffer(ends: Sequence[End]) -> Finding:
-    """The first of these misfits, with the others of its kind."""
+    """Report the first buffer that does not fit its call, with any others of the same kind."""
     _, call, side = ends[0]
     if side.variable == "pointer":
         message = (
@@ -55,7 +55,7 @@ def unfit_buffer(ends: Sequence[End]) -> Finding:
 
 
 def disagreement(ranks: Sequence[Rank]) -> Finding | None:
-    """Only the first counts, as those after it may be its effects."""
+    """Report the first mismatch between ranks, since the later ones may be its effects."""
     differing = (_differing(calls) for calls in _collectives(ranks))
     return next(filter(None, differing), None) or _unequal_message(ranks)
 

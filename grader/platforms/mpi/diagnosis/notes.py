@@ -20,12 +20,12 @@ class Side(BaseModel, frozen=True):
 
     count: Number
     type: Words
-    """Empty for a derived type."""
+    """The MPI datatype's name, which is empty for a derived type."""
     unit: Number
     kind: Words
     """`i` for integers, `f` for floating point, and `?` for what may stand for anything."""
     peer: Number
-    """Its rank in MPI_COMM_WORLD, or ANY, NOBODY or OUTSIDE."""
+    """The other side's rank in MPI_COMM_WORLD, or ANY, NOBODY or OUTSIDE."""
     given_peer: Number
     tag: Number
     counts: tuple[Number, ...] = ()
@@ -59,7 +59,7 @@ class Call(BaseModel, frozen=True):
     """The communicator, or 0 if it is not known."""
     size: Number = 0
     position: Number = 0
-    """The caller's rank in it."""
+    """The caller's rank in that communicator."""
     turn: Number = 0
     """Which of the communicator's collectives this is, or 0 for another call."""
     root: Number | None = None
@@ -97,9 +97,9 @@ class Rank:
     calls: list[Call] = field(default_factory=list)
     """Its first calls, without a gap."""
     later_calls: list[Call] = field(default_factory=list)
-    """Of the rest, those whose buffers do not fit."""
+    """Any later calls whose buffers do not fit."""
     sources: dict[int, int] = field(default_factory=dict)
-    """By the index of a call that received from any rank: which one it was."""
+    """The actual sender for each call that received from any rank, by the call's index."""
     stop: Stop | None = None
     is_cut: bool = False
     is_tracked: bool = True

@@ -19,7 +19,7 @@ CRASHES = {
 
 
 def hang(ranks: Sequence[Rank]) -> Finding | None:
-    """None unless every rank has said where it is."""
+    """Explain a hang. Return None unless every rank has reported where it is."""
     stops = [(rank, rank.stop) for rank in ranks if rank.stop]
     kinds = {stop.how for _, stop in stops} - {"ended"}
     if len(stops) < len(ranks) or not kinds or kinds - {"deadlock", "waits", "runs"}:

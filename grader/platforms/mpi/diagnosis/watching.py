@@ -55,7 +55,7 @@ class Watcher(Generic[CaseT]):
 
 
 def telling_types(bench: Bench, built: Executable) -> bytes:
-    """The variant with buffers.h. Where its macros do not compile, the program as it is."""
+    """Build the program with buffers.h, or return it as it is if those macros do not compile."""
     names = ("buffers.h", "signs.h")
     headers = {f"{OURS}/include/pargrade/{name}": own_file(__package__, name) for name in names}
     with_headers = replace(built, piece=built.piece.with_files(headers))
