@@ -186,8 +186,8 @@ def verify(self, y):
     ("old", "new", "line", "words"),
     [
         ('In("int32", "n")', 'In("int33", "n")', 6, "int33"),
-        ('In("int32", "n")', 'In("int32", "m")', 6, "`m`, which is no Size"),
-        ('In("int32", "n")', 'In("int32", "n +")', 6, "no arithmetic"),
+        ('In("int32", "n")', 'In("int32", "m")', 6, "`m`, which is not a Size"),
+        ('In("int32", "n")', 'In("int32", "n +")', 6, "not a formula"),
         ('In("int32", "n")', 'In("uint8", "n", low=-1)', 6, "holds no values"),
         ('Out("int32", "n")', 'In("int32", "n")', 6, "nothing to check"),
         ("Size(1, 99)", "Size(1, 1e6)", 6, "whole numbers"),
@@ -224,7 +224,11 @@ def test_a_mistake_in_the_oracle_is_no_verdict(declared, answer, line, words):
 
 @pytest.mark.parametrize(
     ("size", "words"),
-    [("{ m = 9 }", "`m` is no Size"), ("2_000_000_000", "is the most"), ("{ n = 1.5 }", "sizes.n")],
+    [
+        ("{ m = 9 }", "`m` is not a Size"),
+        ("2_000_000_000", "is the most"),
+        ("{ n = 1.5 }", "sizes.n"),
+    ],
 )
 def test_a_benchmarks_sizes_must_suit_the_function(declared, size, words):
     keys = f"weight = 1, size = {size}, cores = 1, full_marks = 1, no_marks = 2"

@@ -89,7 +89,9 @@ def defined_by(name: str, origin: Origin) -> "Assignment[Any]":
                     where, "ASSIGNMENT must be an assignment object, as in `Matmul()`"
                 )
             if found.name != name:
-                raise found.mistake("name", f"`name` must be `{name}`, as it is found under that")
+                raise found.mistake(
+                    "name", f"`name` must be `{name}`, like its folder or entry point"
+                )
             if (found.materials.folder / HIDDEN / "checks.py").is_file():
                 package = sys.modules[type(found).__module__].__package__
                 found.add_checks(

@@ -50,6 +50,9 @@ def _problems(
         if assignment.needs_gpu:
             yield "scaling", "a GPU assignment has no threads or ranks to sweep"
         elif scaling.cores[:1] != [1] or scaling.cores != sorted(set(scaling.cores)):
-            yield "scaling.cores", "must rise from 1, against which speed-up is measured"
+            yield (
+                "scaling.cores",
+                "must start at 1 and rise, as speed-up is measured against 1 core",
+            )
         elif problem := assignment.size_problem(scaling.size, scaling.cores[-1]):
             yield "scaling", problem

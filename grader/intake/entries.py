@@ -29,4 +29,4 @@ class Entry:
 
 
 def too_large(what: str) -> HandInError:
-    return HandInError(f"It holds more than {what}.", "too_large")
+    return HandInError(f"The hand-in holds more than {what}.", "too_large")

@@ -36,7 +36,7 @@ def patched(files: Mapping[str, bytes], diff: str) -> dict[str, bytes]:
     try:
         changes = PatchSet(diff)
     except UnidiffParseError as error:
-        raise PatchError(f"it is no unified diff ({str(error).strip()})") from None
+        raise PatchError(f"it is not a unified diff ({str(error).strip()})") from None
     result = dict(files)
     for change in changes:
         if change.source_file == NO_FILE:
@@ -55,7 +55,7 @@ def patched(files: Mapping[str, bytes], diff: str) -> dict[str, bytes]:
             )
             at = _position(lines, old, hunk.source_start - bool(old) + shift)
             if at is None:
-                raise PatchError(f"{name} is not as it expects at line {hunk.source_start}")
+                raise PatchError(f"{name} does not match the patch at line {hunk.source_start}")
             lines[at : at + len(old)], shift = new, shift + len(new) - len(old)
         result[name] = "".join(f"{line}\n" for line in lines).encode()
         if change.target_file == NO_FILE:

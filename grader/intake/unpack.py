@@ -87,7 +87,7 @@ class Unpacker:
             else:
                 left_out.append(name)
         self.notes += [
-            f"{name} is a link to no file of the hand-in, or a device, and was left out."
+            f"{name} was left out: it is a device, or a link to no file in the hand-in."
             for name in left_out[:MOST_LINKS_NAMED]
         ]
 

@@ -78,7 +78,7 @@ def minding_input(job: Job, outcome: Outcome, found: Failure | None) -> Failure 
     if STDIN in job.files:
         cause = "Only rank 0 is given standard input, and another rank reads it."
     else:
-        cause = "It reads standard input, where the handout gives it none."
+        cause = "It reads standard input, but this assignment provides none."
     message = f"{cause} {found.message}"
     reason = found.reason if found.got else "reads_input"
     return found.model_copy(update={"reason": reason, "message": message})

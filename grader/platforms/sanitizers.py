@@ -207,7 +207,7 @@ def _division_by_zero(files: Files, stack: Iterable[Frame]) -> Ruling:
 
 
 def _located(ruling: Ruling) -> Ruling:
-    return ruling if ruling.places else ruling.doubted("No line of the hand-in is named.")
+    return ruling if ruling.places else ruling.doubted("The tool names no line of the hand-in.")
 
 
 def _stack(text: str) -> Iterator[Frame]:

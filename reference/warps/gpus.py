@@ -54,7 +54,7 @@ class Gpu:
                 f"threads_per_sm must be whole warps of 32, not {self.threads_per_sm}."
             )
         if self.schedulers > self.warps_per_sm:
-            raise WarpsError(f"{self.schedulers} schedulers are more than the SM has warps.")
+            raise WarpsError(f"The SM has fewer warps than its {self.schedulers} schedulers.")
 
     @property
     def figures(self) -> dict[str, int]:

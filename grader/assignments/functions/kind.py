@@ -231,7 +231,7 @@ class FunctionAssignment(Assignment[Any]):
         whole = [name for name, each in signature.of(Scalar).items() if each.dtype.kind in "iu"]
         known = [*signature.largest, *whole]
         for name in sizes.keys() - known:
-            return f"`{name}` is no Size of {self.function}{suggestion(name, known)}"
+            return f"`{name}` is not a Size of {self.function}{suggestion(name, known)}"
         if not (sizes or signature.largest):
             return f"{self.function} has no Size, so name its numbers, as in size = {{ n = 1000 }}"
         timed = signature.timed(size, sizes)

@@ -46,7 +46,7 @@ class Formula:
             try:
                 nodes = ast.walk(ast.parse(str(self.source).strip(), mode="eval"))
             except SyntaxError:
-                raise AuthorError(self.where, f"`{self.source}` is no arithmetic") from None
+                raise AuthorError(self.where, f"`{self.source}` is not a formula") from None
         return {node.id for node in nodes if isinstance(node, ast.Name)} - ARITHMETIC.keys()
 
     def __call__(self, sizes: Mapping[str, Any]) -> Any:
@@ -253,7 +253,7 @@ def element_type(dtype: DTypeLike, where: str) -> np.dtype[Any]:
     except TypeError:
         element = None
     if element is None or dtype is None or element.name not in C_TYPES:
-        raise AuthorError(where, f"the type {dtype!r} is none of {', '.join(C_TYPES)}")
+        raise AuthorError(where, f"the type {dtype!r} is not one of {', '.join(C_TYPES)}")
     return element
 
 

@@ -83,7 +83,7 @@ class Signature:
                 for unknown in formula.names - self.of(Size).keys():
                     hint = suggestion(unknown, self.of(Size))
                     raise AuthorError(
-                        each.where, f"`{name}` refers to `{unknown}`, which is no Size{hint}"
+                        each.where, f"`{name}` refers to `{unknown}`, which is not a Size{hint}"
                     )
         if not self.outputs and self.returns is None:
             raise AuthorError(where, "there is nothing to check: add an Out, an InOut or `returns`")

@@ -55,7 +55,7 @@ def converted(value: Any, dtype: np.dtype[Any], name: str, where: str) -> NDArra
         if array.dtype.kind == "O" and value is not None:
             array = array.astype(dtype)
     except (TypeError, ValueError, OverflowError) as error:
-        raise AuthorError(where, f"`{name}` is no array of {dtype}: {error}") from None
+        raise AuthorError(where, f"`{name}` is not an array of {dtype}: {error}") from None
     if array.dtype.kind not in "fiub":
         raise AuthorError(where, f"`{name}` must be numbers, not {type(value).__name__}")
     if dtype.kind == "f":
@@ -91,7 +91,7 @@ def _drawn(
 def _by_name(signature: Signature, made: Any, where: str) -> Mapping[str, Any]:
     if isinstance(made, Mapping):
         for name in made.keys() - signature.parameters.keys():
-            raise AuthorError(where, f"`inputs` returned `{name}`, which is no parameter")
+            raise AuthorError(where, f"`inputs` returned `{name}`, which is not a parameter")
         return made
     given = made if isinstance(made, tuple) else (made,)
     read = [

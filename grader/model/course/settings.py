@@ -21,7 +21,7 @@ def _is_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError(f"{name!r} is no time zone, such as America/New_York or UTC") from None
+        raise ValueError(f"{name!r} is not a time zone like America/New_York or UTC") from None
     return name
 
 
@@ -165,9 +165,9 @@ class RepairSettings(Table):
     @model_validator(mode="after")
     def _can_be_applied(self) -> Self:
         if bool(self.edit) != bool(self.replace):
-            raise ValueError("edit and replace go together")
+            raise ValueError("set both `edit` and `replace`, or neither")
         if bool(self.when) != bool(self.edit or self.options):
-            raise ValueError("`when` goes with an edit or with options")
+            raise ValueError("set `when` together with `edit` or `options`, or set none of them")
         replace, by, options = self.replace, self.by, self.options
         for group in re.compile(self.when).groupindex:
             replace, by, options = (t.replace(f"\\g<{group}>", "x") for t in (replace, by, options))
@@ -176,7 +176,7 @@ class RepairSettings(Table):
         try:
             re.sub(replace, by, "")
         except (re.error, IndexError) as error:
-            raise ValueError(f"replace and by are no valid substitution: {error}") from None
+            raise ValueError(f"replace and by are not a valid substitution: {error}") from None
         return self
 
 

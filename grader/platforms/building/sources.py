@@ -68,9 +68,11 @@ def include_options(files: Files) -> list[str]:
 def missing_file(wanted: str, files: Files) -> Failure:
     names = sorted(files)
     found = ", ".join(names[:10] + ["..."] * (len(names) > 10)) or "only compiled files"
-    return Failure(reason="missing_file", message=f"There is no {wanted}. It holds: {found}.")
+    return Failure(
+        reason="missing_file", message=f"There is no {wanted}. The hand-in holds: {found}."
+    )
 
 
 def rival_files(names: list[str]) -> Failure:
-    message = f"It holds several solutions, so a TA must choose one: {', '.join(names)}."
+    message = f"The hand-in holds several solutions, so a TA must choose one: {', '.join(names)}."
     return Failure(reason="rival_files", message=message, flagged=True, rivals=names)

@@ -41,7 +41,7 @@ def _examined(spec: Spec, folder: Path | None, card: Card | None) -> Toolkit | N
     )
     if toolkit.version < OLDEST_VERSION:
         remedy = remedies.for_toolkit(spec.settings, card)
-        return replace(toolkit, problem=f"{toolkit} is too old. It takes CUDA 12 or 13.\n{remedy}")
+        return replace(toolkit, problem=f"{toolkit} is too old. Use CUDA 12 or 13.\n{remedy}")
     if said["needs_gcc"] and not toolkit.compiler:
         remedy = remedies.for_compiler(said["needs_gcc"])
         return replace(toolkit, problem=f"{toolkit} refuses this machine's GCC.\n{remedy}")

@@ -200,11 +200,11 @@ class HazardJudges(Generic[CaseT]):
         ruling = Ruling(evidence, reason, distinct(places), advice=advice)
         unfollowed = hazard.kind == "race" and not self.watcher.sees_every_race
         if unfollowed and any(map(LOCKS.search, self.files.values())):
-            ruling = ruling.doubted("But it may use a lock or a fence, which is not followed.")
+            ruling = ruling.doubted("But it may use a lock or fence that the tool misses.")
         if places or (not any(stacks) and is_own(self.files, hazard.kernel)):
             return ruling
         if hazard.kind in ("memory", "stream-race", "host-race"):
-            return ruling.doubted("No line of the hand-in is named.")
+            return ruling.doubted("The tool names no line of the hand-in.")
         return None
 
 

@@ -156,7 +156,9 @@ def _judged(files: Files, report: KernelReport, concept: Concept) -> Ruling:
                     worst.setdefault(place, Counter()).update(counts)
     table = excerpt("\n".join(dict.fromkeys(rows)), MOST_KERNELS) or None
     if not flawed:
-        evidence = "No kernel loses much to this." if rows else "No kernel of its own is concerned."
+        evidence = (
+            "No kernel loses much to this." if rows else "This applies to none of its kernels."
+        )
         return Ruling(evidence, output=table)
     ranked = sorted(worst.items(), key=lambda item: -concept.excess(item[1]))[:MOST_LINES]
     places = [

@@ -112,7 +112,9 @@ class KernelJudges(Generic[CaseT]):
         if case != self._large:
             return ruling.doubted("But larger inputs could not be watched.")
         if FIGURES.sub("", idle.printed) != FIGURES.sub("", outcome.printed) or not idle.ok:
-            return ruling.doubted("But it notices, so it may fall back on the CPU.")
+            return ruling.doubted(
+                "But it reacts when kernels are off, so it may use a CPU fallback."
+            )
         if self._program.verdict(outcome, case):
             return ruling.doubted("But they are wrong anyway.")
         if any(b"cuLaunch" in content for content in self.files.values()):

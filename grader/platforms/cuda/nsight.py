@@ -53,7 +53,7 @@ def profile(bench: Bench, job: Job) -> KernelReport:
     if outcome.status == NOT_FOUND:
         why = "it is not installed"
     elif outcome.ending != Ending.EXITED:
-        why = "the program takes too much under it"
+        why = "the program exceeds a limit while it is profiled"
     else:
         why = excerpt(errors[0].removeprefix("==ERROR== ")) if errors else "it saw no kernel"
     lacks_tool = outcome.status == NOT_FOUND or NOT_PERMITTED in log

@@ -82,7 +82,7 @@ class Cuda(Platform):
             compute_sanitizer.require(bench, "memcheck", job)
         except MissingToolError as missing:
             emulates = bench.emulation and emulator.compiles(bench.sandbox, bench.limits.build)
-            only = " That is for Python: the emulator watches the rest." * bool(emulates)
+            only = " Only Python hand-ins need it. The others are emulated." * bool(emulates)
             raise MissingToolError(f"{missing}\nIt comes with the CUDA toolkit.{only}") from None
 
     def python_problem(self, bench: Bench) -> str | None:

@@ -52,7 +52,7 @@ def for_toolkit(settings: SandboxSettings, card: Card | None) -> str:
 
 def for_compiler(newest: int) -> str:
     return (
-        f"It takes GCC {newest} or older. Run `{apt_install(f'g++-{newest}')}`, or name the "
+        f"It needs GCC {newest} or older. Run `{apt_install(f'g++-{newest}')}`, or name the "
         "folder of such a GCC in sandbox.toolchains."
     )
 

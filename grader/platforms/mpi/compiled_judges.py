@@ -166,7 +166,7 @@ class CompiledJudges(RankJudges[CaseT]):
     def _sanitized(self) -> bytes:
         built = self.instrumented(" ".join([*sanitizers.OPTIONS, *sanitizers.MEMORY_OPTIONS]))
         if b"__asan_init" not in built:
-            raise InconclusiveError("Its makefile calls a compiler that takes no options of ours.")
+            raise InconclusiveError("Its makefile uses a compiler that ignores our options.")
         return built
 
     @cached_property

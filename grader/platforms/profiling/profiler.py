@@ -112,6 +112,6 @@ class Profiler:
         if trial not in self._inputs and (self._inputs or not self.is_first):
             around = self.timed.setting_up * trial.size / self.timed.trial.size
         if (left := self.deadline - time.monotonic()) < seconds + around:
-            raise UnprofiledError("There was no time left for it.")
+            raise UnprofiledError("There was no time left to profile it.")
         self._inputs.add(trial)
         return self.bench.giving_up_after(left)

@@ -46,6 +46,6 @@ def _compiled(sandbox: Sandbox, limits: Limits, sources: Files) -> bytes:
     if not outcome.ok:
         raise MachineError(
             "The CUDA emulator does not compile. It needs g++ 11 or later, and CUDA 12 or 13; "
-            f"`emulation.enabled = false` does without it.\n{excerpt(outcome.printed)}"
+            f"set `emulation.enabled = false` to turn it off.\n{excerpt(outcome.printed)}"
         )
     return outcome.files["built"]
