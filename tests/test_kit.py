@@ -115,7 +115,9 @@ def test_the_kit_has_the_courses_values_but_not_its_remarks_or_machines(tmp_path
     assert reread.assignments["sieve"] == course.assignments["sieve"]
 
     said = specification(course, ["sieve"]).decode()
-    assert "| `sieve3` | 20 | 200,000,000 | 4 | 4x | 12x | 36x |" in said
+    assert (
+        "| `sieve3` | 20 | 200,000,000 | 4 | 6x | 18x | 54x |" in said
+    )  # moved with the reference
     assert "2031-10-03 at 23:59 (Europe/Berlin)" in said
     assert "sieve1-small-n" not in said
     points = re.findall(r"(?m)^\| `\S+` \| (?:core|edge|rule) \| ([\d.]+) ", said)

@@ -72,7 +72,7 @@ def test_the_folder_is_closed_to_others_and_then_removed(tmp_path, monkeypatch):
         ({"right/expected.toml": on("bug")}, "circle: bug -> right -> bug"),
         ({"right/a.c": "one\nthree\n"}, "a.c.diff does not fit: a.c is not as .* at line 1"),
         ({"bug/expected.toml": 'about = "y"'}, "a.c.diff does not fit: the hand-in has no"),
-        ({"bug/a.c.diff": "2c2\n< two\n---\n> 2\n"}, "a.c.diff is no unified diff"),
+        ({"bug/a.c.diff": "2c2\n< two\n---\n> 2\n"}, "a.c.diff is not a unified diff"),
         ({"bug/a.c.diff": PATCH.removesuffix("+2\n")}, "a.c.diff does not fit"),
         (
             {"right/b.c": "one\ntwo\n", "bug/a.c.diff": PATCH + PATCH.replace("a.c", "b.c")},

@@ -11,6 +11,7 @@ import tomli_w
 from grader.assignments import DEFINITION, course_folder, installed, load_assignment
 from grader.assignments.base import Assignment, Check
 from grader.assignments.command import CommandAssignment
+from grader.assignments.trust import require_trust, trust
 from grader.intake.names import SOURCE_SUFFIXES
 from grader.model.course import Course
 from grader.model.course.loading import (
@@ -42,6 +43,7 @@ def open_course(config: Path | None = None, hand_ins: Collection[Path] = ()) -> 
                 f"{path} lies inside the hand-in {hand_in}, so the assignments beside it are not "
                 "loaded. Keep the course and the hand-in in folders of their own."
             )
+        (trust if config else require_trust)(path)
     return parse_course(
         text, path, with_default_tables(read_course_file(bundled_path()), text, path)
     )

@@ -41,7 +41,7 @@ def _files_in(example: Path) -> dict[str, bytes]:
 def _patched_file(files: Mapping[str, bytes], patch: bytes, path: Path) -> bytes:
     diff = plain_text(patch).decode(errors="replace")
     if not is_diff(diff):
-        raise UsageError(f"{path} is no unified diff. Make it with `diff -u OLD NEW`.")
+        raise UsageError(f"{path} is not a unified diff. Make it with `diff -u OLD NEW`.")
     before = {name: plain_text(content) for name, content in files.items()}
     try:
         after = patched(before, diff)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from grader.actions.publishing.folder import write_new
 from grader.actions.publishing.templating import rendered
-from grader.assignments import DEFINITION, FOLDER, installed
+from grader.assignments import DEFINITION, FOLDER, course_folder, installed
 from grader.assignments.base import NAME
 from grader.assignments.functions.signature import is_c_name
+from grader.assignments.trust import require_trust, trust
 from grader.judging.examples import VERDICT_FILE
 from grader.model.course.loading import FILE_NAME, nearest_course_file
 from grader.util.errors import UsageError
@@ -26,6 +27,8 @@ def start_assignment(name: str, platform: str, config: Path | None = None) -> li
             "Choose one like mat-mul."
         )
     course = (config or nearest_course_file() or Path(FILE_NAME)).absolute()
+    if not config and any(course_folder(course).glob(f"*/{DEFINITION}")):
+        require_trust(course)
     if origin := installed(course).get(name):
         raise UsageError(f"There is an assignment `{name}` already, in {origin}.")
 
@@ -47,4 +50,5 @@ def start_assignment(name: str, platform: str, config: Path | None = None) -> li
     if not course.exists():
         files[course.name] = rendered("course/grader.toml")
     write_new(course.parent, files)
+    trust(course)
     return [course.parent / each for each in files]

@@ -26,6 +26,8 @@ class EmulatedRuns:
     """The first run of each case that was searched for races, without its files."""
     built: bytes | None = None
     """On a machine with a GPU: the program as it is built for the emulator."""
+    unoptimised: bytes | None = None
+    """On such a machine: the program as it is built for the GPU, with ptxas's optimiser off."""
     _too_long: tuple[float, Seen] | None = None
 
     def run(

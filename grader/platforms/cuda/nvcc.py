@@ -24,6 +24,7 @@ from grader.util.errors import MachineError
 # Tutorials end with a reset. It would put the driver's slow teardown on the student's clock.
 KEEP_CONTEXT = "-DcudaDeviceReset=cudaDeviceSynchronize"
 FOR_HOST = "-Xcompiler="
+UNOPTIMISED = "-Xptxas=-O0"
 OVERRIDDEN = "incompatible redefinition for option 'gpu-architecture'"
 HOLDS_KERNELS = re.compile(rb"__cudaRegisterFunction")
 
@@ -90,7 +91,7 @@ class _NvccBuilder(Builder):
     def run(self, bench: Bench, piece: Workpiece, argv: Sequence[str]) -> Outcome:
         env = dict(nvcc_environment(bench, f"{piece.options} {piece.variant}"))
         # A makefile may also call the host's compiler itself.
-        env["PARGRADE_OPTIONS"] = piece.variant.replace(FOR_HOST, "")
+        env["PARGRADE_OPTIONS"] = piece.variant.replace(FOR_HOST, "").replace(UNOPTIMISED, "")
         return run_build(bench, piece, argv, ["*"], env)
 
     def read(self, outcome: Outcome, piece: Workpiece, argv: Sequence[str]) -> Executable | Broken:

@@ -14,6 +14,7 @@ from grader.platforms.compiled import Compiled, CompiledFunction
 from grader.platforms.cuda import emulator, slowness
 from grader.platforms.cuda.emulated import EmulatedRuns
 from grader.platforms.cuda.kernel_reports import KernelReport
+from grader.platforms.cuda.nvcc import UNOPTIMISED
 from grader.platforms.cuda.printed_times import impossible, read_times
 from grader.platforms.cuda.timeline import Timeline, read_timeline
 from grader.platforms.endings import minding_input
@@ -30,6 +31,10 @@ CUDA_START_SECONDS = 2.0
 
 USES_STREAMS = re.compile(rb"cu(da)?Stream|cudaGraph|cuda::stream|per-thread|PER_THREAD")
 
+MISCOMPILED = (
+    "it fails on this GPU, but passes there without NVIDIA's last optimiser, and in the emulator. "
+    "The fault may be the compiler's, so a TA must decide"
+)
 RACED = "This run had a data race."
 
 # Parsing takes as long whatever the digits are. Sorting and selecting are quick on equal values.
@@ -48,7 +53,10 @@ class CudaProgram(Compiled[CaseT]):
 
     def judge_with(self, bench: Bench, case: CaseT, spare: Sequence[str]) -> Failure | None:
         if bench.gpu:
-            return super().judge_with(bench, case, spare)
+            failure = super().judge_with(bench, case, spare)
+            if failure and not spare and self._is_miscompiled(bench, case, failure):
+                raise UnjudgedError(MISCOMPILED)
+            return failure
         job = self.job(bench, case)
         return self._judge_emulated(bench, replace(job, argv=[*job.argv, *spare]), case)
 
@@ -128,6 +136,28 @@ class CudaProgram(Compiled[CaseT]):
             remark=_remark_on(hidden),
             suspicion=impossible(times, least, outcome.seconds + CUDA_START_SECONDS),
         )
+
+    def _is_miscompiled(self, bench: Bench, case: CaseT, failure: Failure) -> bool:
+        """CUDA 13.0's ptxas, for one, drops a minus sign in max(max(a, -b), c) for an H100."""
+        if failure.reason not in ("wrong_answer", "crashed") or failure.flagged:
+            return False
+        if not (stand_in := self.stand_in(bench)):
+            return False
+        emulated, without_gpu = stand_in
+        try:
+            if (
+                emulated.judge(without_gpu, case)
+                or emulated.emulated.searched[case].report.has_race
+            ):
+                return False
+        except UnjudgedError:
+            return False
+        if self.emulated.unoptimised is None:
+            built = self.executable.variant(bench, UNOPTIMISED)
+            self.emulated.unoptimised = built if isinstance(built, bytes) else b""
+        if not (plain := self.emulated.unoptimised):
+            return False
+        return not self.verdict(self.run(bench, case, self.job(bench, case, plain)), case)
 
     def _judge_emulated(self, bench: Bench, job: Job, case: CaseT) -> Failure | None:
         """Judge an emulated run. Raise UnjudgedError if a GPU might give another verdict."""

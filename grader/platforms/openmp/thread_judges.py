@@ -68,7 +68,7 @@ class ThreadJudges(Generic[CaseT]):
     def data_races(self, cases: Sequence[CaseT]) -> Ruling:
         objects, task = b"".join(self._builds.objects.values()), self._task
         if b"GOMP_loop_start" in objects and self._uses_scan_directive():
-            return Ruling("Not judged: LLVM's runtime cannot run `omp scan`.")
+            raise InconclusiveError("The tool that finds races cannot run `omp scan`.")
         # Use a size with a remainder, above any cut-off below which the program stays serial.
         if task.watched_sizes:
             large = task.watched_case(task.watched_sizes.small + 2, RACING_THREADS)

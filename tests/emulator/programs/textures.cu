@@ -153,7 +153,7 @@ void copies() {
     cudaMemcpyFromArray(values.data(), other, 0, 0, 24, cudaMemcpyDeviceToHost);
     print("columns", values);
     cudaMemcpy3DParms copy{counting<int>({3, 2, 2}).res.array.array, {1, 1, 0}};
-    copy.dstPtr = {values.data(), 12, 3, 1}, copy.dstPos = {4, 0, 0};
+    copy.dstPtr = {values.data() + 1, 12, 3, 1};
     copy.extent = {2, 1, 2}, copy.kind = cudaMemcpyDeviceToHost;
     cudaMemcpy3D(&copy);
     print("box", values);

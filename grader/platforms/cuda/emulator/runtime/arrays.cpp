@@ -93,6 +93,9 @@ cudaError_t copy_in_elements(const cudaMemcpy3DParms* given, CopyQueue queue) {
         BoxEnd from{given->srcArray, given->srcPos, given->srcPtr};
         cudaExtent box = given->extent;
         for (BoxEnd* end : {&to, &from}) {
+            // A GPU refuses some of these that the manual allows.
+            if (!end->array && end->place.x && (to.array || from.array))
+                throw Unsupported{"a copy between an array and the middle of a row"};
             if (!end->array) continue;
             if (end->memory.ptr || !is_array(end->array)) return cudaErrorInvalidValue;
             end->place.x *= end->array->format.bytes();
