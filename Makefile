@@ -1,17 +1,12 @@
 BIN := .venv/bin
-DEMO := $(BIN)/grader grade --config submissions/demo.toml
 
-.PHONY: demo setup test quick lint acceptance lock
+.PHONY: demo pictures setup test quick lint acceptance lock
 
 demo: setup
-	@rm -rf runs/demo
-	@$(DEMO) submissions/prefix-sum --assignment prefix-sum --out runs/demo/prefix-sum \
-		$(addprefix --only ,flat log-steps dropped-remainder crashes hangs does-not-compile)
-	@$(DEMO) submissions/sieve --assignment sieve --out runs/demo/sieve \
-		$(addprefix --only ,textbook python-forgets-two does-not-compile)
-	@$(DEMO) submissions/reduction --assignment reduction --out runs/demo/reduction \
-		$(addprefix --only ,textbook max-from-zero does-not-compile)
-	@echo "What a student sees: runs/demo/prefix-sum/report/students/dropped-remainder.html"
+	@$(BIN)/python scripts/demo.py
+
+pictures: demo
+	$(BIN)/python scripts/pictures.py
 
 setup:
 	@scripts/setup.sh
@@ -20,7 +15,7 @@ setup:
 test: setup
 	$(BIN)/pytest $(if $(TESTS),-k "$(TESTS)")
 
-# About 90 s on 2 cores.
+# Only the short tests.
 quick: setup
 	$(BIN)/pytest -q -m "not slow and not acceptance"
 
@@ -52,6 +47,9 @@ acceptance: setup
 	$(BIN)/python -m benchmarks.large_class
 	$(BIN)/python -m benchmarks.recheck
 	$(BIN)/python -m benchmarks.own_assignment
+	$(BIN)/python -m benchmarks.grading_since prefix-sum
+	$(BIN)/python -m benchmarks.grading_since sieve
+	$(BIN)/python -m benchmarks.grading_since reduction
 	$(BIN)/python -m benchmarks.timing prefix-sum regrade neighbour reference double
 	$(BIN)/python -m benchmarks.timing sieve regrade neighbour reference double
 	$(BIN)/python -m benchmarks.timing reduction regrade neighbour reference double
