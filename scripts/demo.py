@@ -42,9 +42,9 @@ def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     write_class(FOLDER)
     print(
-        f"{len(HANDED_IN)} students have handed in a parallel prefix sum in OpenMP. The grader builds "
-        "each one in a sandbox,\nchecks it on generated inputs and times it. That takes about a "
-        "minute.\n",
+        f"{len(HANDED_IN)} students have handed in a parallel prefix sum in OpenMP.\n"
+        "The grader builds each one in a sandbox, checks it on generated inputs and times it.\n"
+        "That takes about a minute.\n",
         flush=True,
     )
     command = [sys.executable, "-m", "grader", *map(str, GRADING)]
