@@ -68,7 +68,7 @@ def require_unchanged(marks: Sequence[Mark], since: Sequence[Mark]) -> None:
             what = other.target if other.kind in ("documentation", "override") else other.kind
             raise UsageError(
                 f"{other.maker} has changed this ({what}) in the meantime. Nothing was changed. "
-                "Look at it again."
+                "Look at their change, and then repeat yours if it still applies."
             )
 
 
