@@ -1,4 +1,4 @@
-"""Whether a GPU gives the marks that the emulator calls final, and how long each takes to check.
+"""Check that a GPU gives the marks that the emulator calls final, and time both.
 
 On a machine with a GPU: `python -m benchmarks.agreement [FOLDER [NAME...]]`. The folder holds
 reductions, each with an expected.toml, and is submissions/reduction by default.

@@ -1,4 +1,4 @@
-"""What the grader itself costs: `python -m benchmarks.batch [ASSIGNMENT ...] [-- GRADE FLAGS]`.
+"""Measure the grader's overhead: `python -m benchmarks.batch [ASSIGNMENT ...] [-- GRADE FLAGS]`.
 
 Grades the examples as one batch with one job, and sets the time in compilers and measured programs
 against the wall time of the whole command. Runs that timed out count on neither side.
@@ -19,14 +19,14 @@ from benchmarks.side_by_side import ROOT, BenchmarkError, Target, print_targets
 from grader.judging.examples import example_hand_ins
 
 ASSIGNMENTS = ("prefix-sum", "sieve", "reduction")
-# The target allows 3x the largest input on top. The grader never holds a timed input, so this
-# holds it to the fixed part alone.
+# The target is this much plus 3x the largest input. The grader never holds a timed input, so
+# only the fixed part is allowed here.
 MEMORY_TARGET_MB = 200
 POLL_SECONDS = 0.2
 
 
 def own_memory_mb(grader: psutil.Process) -> float:
-    """The high-water marks of the grader and of its agents, without the programs that they run."""
+    """Sum the peak memory of the grader and its sandbox agents, without the programs they run."""
     kilobytes = 0
     for process in [grader, *grader.children(recursive=True)]:
         with contextlib.suppress(psutil.Error, OSError):
@@ -38,7 +38,7 @@ def own_memory_mb(grader: psutil.Process) -> float:
 
 
 def peak_memory_mb(grader: psutil.Popen) -> float:
-    """Returns when the grader has ended."""
+    """Wait for the grader to end, and return its peak memory."""
     memory = 0.0
     while grader.poll() is None:
         with contextlib.suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""What unruly hand-ins cost: `python -m benchmarks.containment [bombs] [printing] [hangs]`."""
+"""Measure unruly hand-ins: `python -m benchmarks.containment [bombs] [printing] [hangs]`."""
 
 import bz2
 import gzip
@@ -23,7 +23,7 @@ from grader.model.course import load_course
 
 EXPANSION, PIECE = 10 << 30, 16 << 20
 SCAN_STARTS = "const size_t size = data.size();"
-# For each correct example: a line of it, and what makes it hang there.
+# Each correct example is made to hang by adding the second text after the first.
 HANGS = {
     "prefix-sum/flat": (SCAN_STARTS, "for (volatile int i = 1; i;) {}"),
     "prefix-sum/python-flat": ("def prefix_sum(data):", "\n    while True: pass"),
@@ -41,7 +41,7 @@ def altered(example: str, line: str, addition: str, folder: Path) -> Path:
 
 
 def check(example: str, path: Path, reason: str | None, *flags: str) -> tuple[float, float]:
-    """The seconds and the grader's megabytes. Every check must end with this reason."""
+    """Return the seconds and the grader's peak MB. Every check must end with `reason`."""
     command = [sys.executable, "-m", "grader", "check", example.partition("/")[0], path, "--json"]
     started = time.monotonic()
     with tempfile.TemporaryFile() as record:
@@ -56,7 +56,7 @@ def check(example: str, path: Path, reason: str | None, *flags: str) -> tuple[fl
 
 
 def write_bombs(folder: Path) -> Iterator[Path]:
-    """Each expands to 10 GB. In the tars it is spread over files that are each within the limit."""
+    """Write archives that expand to 10 GB. In the tars, each file is within the size limit."""
     member = tarfile.TarInfo("zeros.cpp")
     member.size = PIECE
     for suffix, module in (("gz", gzip), ("bz2", bz2), ("xz", lzma)):

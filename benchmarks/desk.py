@@ -1,4 +1,4 @@
-"""How quickly the marking desk answers: `python -m benchmarks.desk [ROUNDS]`.
+"""Measure how quickly the marking desk answers: `python -m benchmarks.desk [ROUNDS]`.
 
 It serves classes of 300 and 3,000 stored sieves, two thirds of them marked. In each round the two
 desks take turns at every screen, each time for another student, and at saving a mark.

@@ -1,4 +1,4 @@
-"""What a student does to hide a copy. It shares no code with what is to find them."""
+"""Disguise a copy as a student would. This shares no code with the similarity detector."""
 
 import keyword
 import random
@@ -17,7 +17,7 @@ DECLARED = {
     False: re.compile(rf"\b(?:{TYPES})[ *&]+([a-z]\w*)"),
     True: re.compile(r"(?m)(?:^ *|\bfor |\bdef )([a-z_]\w*)(?: = | in |\()"),
 }
-# The compiler and the grader look for these.
+# These names are never changed, because the compiler or the grader looks for them.
 FIXED = {
     *keyword.kwlist,
     *["prefix_sum", "count_primes", "min_max_median", "const", "long", "int", "char", "print"],
@@ -26,7 +26,7 @@ FIXED = {
 
 
 def disguised(files: Mapping[str, bytes], seed: int, entry: str = "main") -> dict[str, bytes]:
-    """Renamed, laid out anew, with other comments, functions in another order, and dead code."""
+    """Return a copy with new names, layout and comments, reordered functions and dead code."""
     chance = random.Random(seed)
     sources = {n: c.decode() for n, c in files.items() if n.endswith(SOURCE_SUFFIXES)}
     plain = {

@@ -1,8 +1,8 @@
-"""What emulating a reduction costs: `python -m benchmarks.emulator [ROUNDS]`, without a GPU.
+"""Time the emulation of a reduction: `python -m benchmarks.emulator [ROUNDS]`, without a GPU.
 
-For each example, in turns: its build, its whole `grader check`, and its run on 118,755 numbers.
-Beside them stands the least that the other design would cost, which translates the PTX of the
-kernels that ran into C++: the time g++ takes for one loop over a warp for each instruction.
+Each example's build, its whole `grader check` and its run on 118,755 numbers are timed in turns.
+For comparison, it also times g++ on one loop over a warp for each PTX instruction of the kernels
+that ran. That is the least that translating the PTX into C++ would cost.
 """
 
 import re

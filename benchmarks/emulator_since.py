@@ -1,4 +1,4 @@
-"""The emulator beside that of an earlier commit: `python -m benchmarks.emulator_since [COMMIT]`.
+"""Compare the emulator with an earlier commit's: `python -m benchmarks.emulator_since [COMMIT]`.
 
 Both run the kernels of probes/workloads.cu in turns, outside any sandbox. The time of a run without
 kernels is taken off.

@@ -1,4 +1,4 @@
-"""A class graded now and by an earlier commit, one after the other, with default settings.
+"""Grade a class with an earlier commit and then with the current code, with default settings.
 
 python -m benchmarks.grading_since ASSIGNMENT [--students N] [--no-perf] [--only EXAMPLE]
 """
@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 from benchmarks.side_by_side import ROOT, Target, console, print_targets, run
 from grader.judging.examples import example_hand_ins
 
-# Half of each class is right and fast, and the rest slow, wrong or in Python. Any first few of
-# them are a mixture too.
+# Half of each class is right and fast, and the rest is slow, wrong or in Python. The order
+# alternates, so that a smaller class is mixed too.
 CLASSES = {
     "prefix-sum": (
         *("flat", "dropped-remainder", "flat-two-regions", "four-threads", "reduce-then-scan"),

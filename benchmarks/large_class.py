@@ -1,4 +1,4 @@
-"""A large class of scans: `python -m benchmarks.large_class [STEP ...] [--size N]`.
+"""Grade a large class of prefix sums: `python -m benchmarks.large_class [STEP ...] [--size N]`.
 
 growth   checks a tenth of the class and all of it, with a job on each core, and compares the
          grader's own processor time and memory
@@ -132,7 +132,7 @@ def timing(folder: Path, size: int) -> list[Target]:
 
 def jobs(folder: Path, size: int) -> list[Target]:
     many = max(2, usable_cores() // 2)
-    # In a tenth, the slowest hand-in alone takes more than one job's share.
+    # A tenth of the class is too few: its slowest hand-in takes more than one job's share.
     sample = size // 5
     together, alone = check(folder / "many", sample, many), check(folder / "one", sample, 1)
     gain = alone.wall_seconds / together.wall_seconds

@@ -1,4 +1,4 @@
-"""Whether the score of a declared function repeats, and whether keeping its answers gains anything.
+"""Check that a declared function's score repeats, and that caching its answers gains nothing.
 
 python -m benchmarks.own_assignment [COURSE_FILE]
 """
@@ -19,7 +19,7 @@ REGRADES, CACHED_REGRADES, BAND = 10, 3, 3
 
 
 def regraded(plan: Plan, hand_in: HandIn, times: int) -> list[float]:
-    """Each at a seed of its own, and against a reference that is built anew."""
+    """Return the scores of several regrades, each with a new seed and a rebuilt reference."""
     checked, scores = check_hand_in(plan.narrowed(["ordinary"]), hand_in), []
     for seed in range(times):
         findings = Timer(replace(plan, seed=seed)).time(hand_in, checked)

@@ -1,4 +1,4 @@
-"""How often a planted bug is named and mended: `python -m benchmarks.planted SET [NAME...]`.
+"""Count the planted bugs that are named and fixed: `python -m benchmarks.planted SET [NAME...]`.
 
 A set is a file in bugs/. A bug is named if the first cause on its page is of the right kind, and
 shows one of the bug's lines among its own or its fix's.
@@ -24,7 +24,7 @@ from grader.reports.causes import causes
 Bug = Mapping[str, Any]
 
 MOST_SECONDS = 60
-# What the first cause must say, in its reason or its message. A plain slip must not be given one.
+# The first cause must say one of these. A logic bug must not be called a race or a deadlock.
 SIGNS = {
     "race": ("data_race",),
     "memory": ("memory_error", "segmentation fault"),

@@ -1,4 +1,4 @@
-"""The prefix-sum references beside libstdc++, TBB and one pass through memory.
+"""Compare the prefix-sum references with libstdc++, TBB and one pass through memory.
 
 python -m benchmarks.prefix_sum [--sweep] [--rounds N]
 """

@@ -1,4 +1,4 @@
-"""What looking for races costs: `python -m benchmarks.races [ROUNDS]`.
+"""Measure what race detection costs: `python -m benchmarks.races [ROUNDS]`.
 
 Each program runs in the emulator with the race detector and without, in turns. The hand-ins get
 118,755 numbers. The kernels of probes/workloads.cu spend next to no time outside the emulator.

@@ -1,4 +1,4 @@
-"""Finding real copies: `python -m benchmarks.real_copies DATA [--peers PYTHON] [TASK ...]`.
+"""Find real copies: `python -m benchmarks.real_copies DATA [--peers PYTHON] [TASK ...]`.
 
 DATA is the folder of Vedran Ljubović's data set that holds `src` and `ground-truth-anon.txt`. Its
 copies were labelled by the course's staff. PYTHON is an interpreter with copydetect and compare50.
@@ -21,7 +21,7 @@ Scored = tuple[str, str, float]
 
 
 def labelled_partners(data: Path) -> dict[str, dict[str, set[str]]]:
-    """By task and student. Those who are listed alone have no known partner."""
+    """Return the labelled partners by task and student. Students without one are left out."""
     tasks: dict[str, dict[str, set[str]]] = {}
     for line in (data / "ground-truth-anon.txt").read_text().splitlines():
         if line.startswith("- "):

@@ -1,8 +1,8 @@
-"""What the edit loop costs: `python -m benchmarks.recheck [ROUNDS]`.
+"""Time a recheck after an edit: `python -m benchmarks.recheck [ROUNDS]`.
 
-A right example gets a one-line bug and fails a check. With the line mended, the time to the first
-verdict of `grader check --check`, started anew and under `--watch`, takes turns with the handout's
-own build.
+A correct example gets a one-line bug and fails a check. After the line is fixed, this measures the
+time to the first verdict of `grader check --check`, both started anew and under `--watch`, and
+compares it with the handout's own build command.
 """
 
 import os
@@ -28,7 +28,7 @@ MOST_SECONDS = 0.5
 # A student takes longer than this over an edit.
 EDITING_SECONDS = 1.5
 VERDICT, END = "the input that failed last time", "Waiting for the next save"
-# The example, its file, the line with and without the bug, the check, and the handout's build.
+# Each has an example, its file, the right and the wrong line, a check, and the handout's build.
 EDITS = (
     (
         *("prefix-sum/flat", "prefix_sum.cpp", "extra = size % threads;", "extra = 0;"),

@@ -1,4 +1,4 @@
-"""The reduction references beside CuPy, CUB's sort and one read of the array.
+"""Compare the reduction references with CuPy, CUB's sort and one read of the array.
 
     python -m benchmarks.reduction
 

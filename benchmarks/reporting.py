@@ -1,4 +1,4 @@
-"""How rescoring and reporting grow with the class: `python -m benchmarks.reporting [ROUNDS]`.
+"""Time rescoring and reporting as the class grows: `python -m benchmarks.reporting [ROUNDS]`.
 
 Grades a few sieves, whose records are the largest, and stores their findings for classes of 300
 and 3,000, each student with a hand-in and a mark of their own. Then it times `grader rescore`

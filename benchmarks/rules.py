@@ -1,4 +1,4 @@
-"""What the rules add to `grader check`: `python -m benchmarks.rules [ROUNDS [ASSIGNMENT]]`.
+"""Time what the rules add to `grader check`: `python -m benchmarks.rules [ROUNDS [ASSIGNMENT]]`.
 
 Checks a correct example under the default course and under one whose rules are all switched off,
 in turns, with and without timing. Without a GPU the reduction is emulated, which has no timing.

@@ -17,7 +17,7 @@ from rich.table import Table
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "benchmarks" / "peers"
 
-# Runs once, checks its own answer, and returns the seconds that count.
+# A rival is one of the things compared. It runs once, checks its answer and returns its seconds.
 Rival = Callable[[], float]
 Samples = dict[str, list[float]]
 

@@ -1,4 +1,4 @@
-"""The sieve references beside each other and beside primesieve.
+"""Compare the sieve references with each other and with primesieve.
 
     python -m benchmarks.sieve [--sweep] [--only 9|10|11] [--rounds N]
 
@@ -57,7 +57,7 @@ class Sieves:
 
     def launch(self, *command: str | Path) -> tuple[str, float]:
         """Return the output, and the peak memory of the largest rank in MB."""
-        # Unbound, like primesieve's threads. Open MPI counts no slot for a hardware thread.
+        # Ranks are unbound, like primesieve's threads. Open MPI gives a hyperthread no slot.
         mpiexec = ["mpiexec", "-n", str(usable_cores()), "--bind-to", "none", "--oversubscribe"]
         output = run([*mpiexec, self.folder / "peak_memory", *command], ENVIRONMENT)
         return output, max(map(int, re.findall(r"Peak KiB: (\d+)", output))) * 1024 / 1e6
@@ -119,7 +119,7 @@ def speed_targets(samples: Samples, exponent: int) -> list[Target]:
 
 
 def memory_targets(sieves: Sieves) -> list[Target]:
-    """What the largest run of sieve3 took a rank, beyond a run with next to nothing to sieve."""
+    """Measure how much more memory a rank of sieve3 took at most than in an almost empty run."""
     _, mpi = sieves.launch(*sieves.command("sieve3"), "2")
     _, numba = sieves.launch(*sieves.command("sieve3.py"), "2")
     _, mpi4py = sieves.launch(sys.executable, "-c", "from mpi4py import MPI")

@@ -1,4 +1,4 @@
-"""Finding planted copies, and doing so quickly: `python -m benchmarks.similarity [planted|large]`.
+"""Test copy detection and its speed: `python -m benchmarks.similarity [planted|large]`.
 
 `planted` hides 20 disguised copies among the different solutions to the three assignments.
 `large DATA` times classes of 300 and 3,000 hand-ins, made of the data of real_copies.py.
@@ -17,7 +17,7 @@ from benchmarks.side_by_side import ROOT, Target, print_targets, run
 from grader.assignments import load_assignment
 from grader.assignments.materials import files_under
 
-# The examples that are no edit of another.
+# These examples are independent: none is an edit of another.
 SOLUTIONS = {
     "prefix-sum": """flat flat-two-regions reduce-then-scan omp-scan log-steps takes-turns
         python-flat""",
@@ -40,7 +40,7 @@ def ranked(batch: Path, *flags: str | Path) -> list[tuple[list[str], float]]:
 
 
 def planted_scores(assignment: str, folder: Path) -> tuple[list[float], float]:
-    """Those of the copies, and the best honest pair's."""
+    """Return the scores of the disguised copies, and the highest score of an honest pair."""
     write(folder / "starter", load_assignment(assignment, ROOT / "grader.toml").starter())
     for seed, name in enumerate(names := SOLUTIONS[assignment].split()):
         files = files_under(ROOT / "submissions" / assignment / name)
@@ -62,7 +62,7 @@ def planted(folder: Path) -> Iterator[Target]:
 
 
 def large(folder: Path, data: Path) -> Iterator[Target]:
-    """Each hand-in is three of the first course's longer files, about as long as three sieves."""
+    """Time large classes. A hand-in is three long files of A2016, about the size of 3 sieves."""
     files = sorted(data.glob("src/A2016/*/*/*"), key=lambda path: (-path.stat().st_size, path))
     for size, most in MOST_SECONDS.items():
         chosen = files[: max(MOST_SECONDS) : max(MOST_SECONDS) // size]

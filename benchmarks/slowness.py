@@ -1,4 +1,4 @@
-"""How well slowness is explained: `python -m benchmarks.slowness SET|references [NAME...]`.
+"""Test the diagnosis of slow programs: `python -m benchmarks.slowness SET|references [NAME...]`.
 
 A set is a file in slow/. A cause is named if it comes first, with one of the marked lines among its
 places. Its estimate is held against what the mended program gains, where both can be timed.
@@ -32,7 +32,7 @@ def read_set(name: str) -> list[Slow]:
 
 
 def with_rounds(plan: Plan, rounds: int) -> Plan:
-    """With just the last scored benchmark of each program, and a sweep of just its cores."""
+    """Fix the number of rounds, keep each program's last scored benchmark, and sweep its cores."""
     scored = ((n, each) for n, each in plan.settings.enabled_benchmarks.items() if each.weight)
     last = dict({plan.assignment.timed_program(each[0]): each for each in scored}.values())
     counts = {"cores": sorted({1, *(min(b.cores, len(plan.host.cores)) for b in last.values())})}
@@ -44,7 +44,7 @@ def with_rounds(plan: Plan, rounds: int) -> Plan:
 
 
 def brief_plan(assignment: str, diagnoses: bool = True) -> Plan:
-    """With its core checks and a few rounds."""
+    """Make a plan with a few timed rounds, and with the core checks if it is to diagnose."""
     course = next(each for each in _courses() if assignment in each.assignments)
     plan = with_rounds(make_plan(course, assignment, seed=0), ROUNDS)
     core = [check.id for check, settings in plan.checks_of(None) if settings.kind == "core"]

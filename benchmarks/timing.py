@@ -1,4 +1,4 @@
-"""Whether performance scores repeat, and fall where they should.
+"""Check that performance scores repeat, and that they fall where they should.
 
     python -m benchmarks.timing ASSIGNMENT [regrade|neighbour|reference|double|marks ...]
 
@@ -29,7 +29,7 @@ from grader.model.scoring import score
 from grader.platforms.program import Program
 from grader.sandbox import Files
 
-# Between the thresholds, where noise moves the score.
+# These examples lie between the thresholds, where noise moves the score.
 SLOPED = {"prefix-sum": "four-threads", "sieve": "untuned", "reduction": "synchronised-steps"}
 BAND = 2
 NEIGHBOUR = "import numpy\ndata = numpy.ones(1 << 25)\nwhile True: data += 1"
@@ -69,7 +69,10 @@ class Trials:
         yield Target("the reference gets full marks", full, at_least=self.times, unit=" times")
 
     def double(self) -> Iterator[Target]:
-        """The reduction's reference is mostly fixed costs, so 16 sorts are held against 8."""
+        """Check that twice the work doubles the ratio.
+
+        The reduction's reference is mostly fixed costs, so 16 sorts are compared with 8.
+        """
         files, single = dict(self._reference), None
         if self.plan.name == "prefix-sum":
             size = f"#define SIZE {self.plan.settings.benchmarks['scan'].size}\n".encode()
@@ -132,7 +135,7 @@ class Trials:
         return record
 
     def _at_length(self, path: Path) -> list[BenchmarkResult]:
-        """The largest benchmark of each program, for more rounds than a settled mark gets."""
+        """Time each program's largest benchmark for more rounds than grading usually takes."""
         plan, hand_in = with_rounds(self.plan, DOUBLE_ROUNDS), HandIn(path.name, path)
         return Timer(plan).time(hand_in, self._built(hand_in)).benchmarks
 

@@ -1,4 +1,4 @@
-"""The warp calculator against a real GPU: `python -m benchmarks.warps`. Needs nvcc and ncu."""
+"""Compare the warp calculator with a real GPU: `python -m benchmarks.warps`. Needs nvcc and ncu."""
 
 import csv
 import sys

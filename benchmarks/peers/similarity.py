@@ -1,4 +1,4 @@
-"""copydetect's and compare50's scores for a folder of files: `similarity.py TOOL FOLDER`.
+"""Score a folder of files with copydetect or compare50: `similarity.py TOOL FOLDER`.
 
 It runs in an environment that has the two tools, and prints [first, second, score] as JSON.
 """
@@ -13,7 +13,7 @@ Scored = tuple[str, str, list[float]]
 
 
 def copydetect_scores(files: list[Path]) -> Iterator[Scored]:
-    """It gives a share for each of the two files. The smaller and the larger are both tried."""
+    """Yield each pair with two scores: the smaller and the larger of its files' copied shares."""
     from copydetect import CodeFingerprint, compare_files, defaults
 
     window = defaults.GUARANTEE_THRESHOLD - defaults.NOISE_THRESHOLD + 1
@@ -27,7 +27,7 @@ def copydetect_scores(files: list[Path]) -> Iterator[Scored]:
 
 
 def compare50_scores(files: list[Path]) -> Iterator[Scored]:
-    """By its `structure` pass, as its command ranks them."""
+    """Score the pairs with compare50's `structure` pass, as its own command does."""
     from compare50 import _api, _data, passes
 
     _api.Executor = _api.FauxExecutor

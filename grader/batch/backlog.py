@@ -17,7 +17,7 @@ class Observer(Protocol):
     def keep(self, finished: int, checked: int) -> None: ...
 
     def expect(self, stage: str, count: int) -> None:
-        """So many more."""
+        """Add `count` to the number of hand-ins that this stage has to do."""
 
     def advance(self, stage: str, record: Record) -> None: ...
 
@@ -46,7 +46,10 @@ def sort_out(
     timed: bool,
     just: Collection[str],
 ) -> Backlog:
-    """What is finished is stored at once. Without `results`, all is to do."""
+    """Work out what is left to check or time, and store what is already finished.
+
+    Without `results`, every hand-in is to be checked.
+    """
     backlog, keys = Backlog(), keys_of(plan)
     for hand_in in hand_ins:
         earlier = results.earlier(hand_in) if results else None
@@ -55,7 +58,7 @@ def sort_out(
             if not plan.settings.benchmarks.keys() >= set(just):
                 backlog.to_check.append(ToCheck(hand_in, earlier))
                 continue
-            # For benchmarks alone, this runs nothing.
+            # If only benchmarks are named, this clears their results and runs nothing.
             valid: Findings | None = rechecked(plan, hand_in, earlier, just, keys)
         else:
             valid = earlier and still_valid(plan, hand_in, earlier, keys, venue, timed)

@@ -1,4 +1,4 @@
-"""What a new result keeps of the one that it replaces, so that no fault loses a measurement."""
+"""Merging a new result with the one that it replaces, so that no fault loses a measurement."""
 
 from collections.abc import Collection
 
@@ -7,7 +7,7 @@ from grader.sandbox import WEAK_SANDBOXES
 
 
 def with_earlier(new: Findings, old: Findings | None, benchmarks: Collection[str]) -> Findings:
-    """Fills in what `new` leaves pending, and `old` has found for the same code."""
+    """Fill in what `new` leaves pending from what `old` found for the same code."""
     if not (old and old.checks):
         return new
     if not new.checks:
@@ -37,13 +37,13 @@ def with_earlier(new: Findings, old: Findings | None, benchmarks: Collection[str
 
 
 def _settled(findings: Findings) -> set[str]:
-    """The benchmarks that have run, and have either been timed or failed."""
+    """Return the benchmarks that have run, and have either been timed or failed."""
     failed = (each.id for each in findings.untimed if each.forfeited and not each.blocked_by)
     return {*(each.id for each in findings.benchmarks), *failed}
 
 
 def _judged(check: CheckResult, new: Findings, old: Findings) -> CheckResult:
-    """This machine may lack the tool or the GPU with which the check was judged before."""
+    """Keep the earlier verdict of a pending check, as this machine may lack its tool or GPU."""
     if not (check.is_pending and new.keys and old.keys and new.keys.checks == old.keys.checks):
         return check
     same = (each for each in old.checks if each.id == check.id and each.status != "skipped")

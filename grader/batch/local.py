@@ -29,7 +29,7 @@ def grade_batch(
     again: bool = False,
     just: Collection[str] = (),
 ) -> list[Record]:
-    """Unless `again`, what `results` holds is kept as far as it is still valid.
+    """Check and time the hand-ins. Stored results that are still valid are kept, unless `again`.
 
     With `just`, these checks and benchmarks run again, and the other stored findings stay.
     """

@@ -1,4 +1,4 @@
-"""One hand-in's turn in either pass, in which a fault of ours leaves its marks pending."""
+"""Checking or timing one hand-in. A fault in the grader leaves its marks pending."""
 
 import traceback
 from collections.abc import Collection
@@ -20,7 +20,7 @@ from grader.util.text import printable
 class ToCheck(NamedTuple):
     hand_in: HandIn
     earlier: Findings | None = None
-    """Its stored findings, where only some checks are to run again."""
+    """These stored findings are given if only some checks are to run again."""
 
 
 def check_one(keys: Keys, just: Collection[str], plan: Plan, work: ToCheck) -> Checked:

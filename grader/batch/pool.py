@@ -1,6 +1,6 @@
 """Checking several hand-ins at once on this machine, each on its own cores.
 
-Plain pipes, because an executor's named semaphores would outlast a grader that is killed.
+It uses plain pipes, because an executor's named semaphores would outlast a killed grader.
 """
 
 import ctypes
@@ -19,7 +19,7 @@ from grader.judging.check_pass import read_hand_in
 from grader.util.errors import GraderError, MachineError
 
 PR_SET_PDEATHSIG = 1
-# Enough to expose a race. Most of a check is compiling and starting up, on one core.
+# Two cores are enough to expose a race. Most of a check is compiling and starting up, on one core.
 CORES_PER_JOB = 2
 # An untiled sieve near 2^31 takes most of this.
 MEMORY_PER_JOB = 3 << 30
@@ -35,7 +35,7 @@ def default_jobs(plan: Plan) -> int:
 def check_all(
     check: Check, plan: Plan, to_check: Sequence[ToCheck], jobs: int
 ) -> Iterator[tuple[HandIn, Checked]]:
-    """In the order in which they finish. There are never more jobs than cores."""
+    """Yield each hand-in's result as it finishes. There are never more jobs than cores."""
     jobs = min(jobs, len(to_check), len(plan.host.cores))
     if jobs <= 1:
         yield from ((each.hand_in, check(plan, each)) for each in to_check)
@@ -67,7 +67,7 @@ def check_all(
 
 
 def slowest_first(plan: Plan, to_check: Sequence[ToCheck]) -> list[ToCheck]:
-    """So that the other jobs do not wait for a last one.
+    """Put Python hand-ins first, so that the other jobs do not wait for a slow last one.
 
     Python can take longest: each failed check starts fresh interpreters, which compile anew.
     """

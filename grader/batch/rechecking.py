@@ -13,11 +13,11 @@ from grader.model.results import CheckResult, Findings, Keys
 def rechecked(
     plan: Plan, hand_in: HandIn, earlier: Findings, just: Collection[str], keys: Keys
 ) -> Findings:
-    """Benchmarks are only cleared, so that they are due."""
+    """Run the checks named in `just` again. Named benchmarks are cleared, to be timed later."""
     results = {check.id: check for check in earlier.checks}
     before, programs = dict(results), plan.assignment.programs
     place = {"machine": None if machine_of(plan) == earlier.machine else machine_of(plan)}
-    for count in range(1, len(programs) + 1):  # a rule may compare one with those before it
+    for count in range(1, len(programs) + 1):  # a rule may compare with earlier programs
         fresh = _fresh_results(plan, replace(hand_in, programs=programs[:count]), results, just)
         results |= {name: check.model_copy(update=place) for name, check in fresh.items()}
     unjudged = {name for name in just if name in plan.settings.rules and name not in results}
@@ -28,7 +28,7 @@ def rechecked(
     untimed = [each for each in untimed if each.blocked_by or each.id not in timed]
     closed = {each.id for each in untimed}
     steps = {f"timed-{name}" for name in (*just, *closed)}
-    # What a failed check held back is due once that check passes.
+    # A benchmark that a failed check blocked is due once that check passes.
     untimed += [u for u in earlier.untimed if u.id not in {*just, *closed} and not u.blocked_by]
     each = {name: key for name, key in keys.each.items() if name in just}
     return earlier.model_copy(
@@ -48,7 +48,7 @@ def rechecked(
 def _fresh_results(
     plan: Plan, hand_in: HandIn, earlier: dict[str, CheckResult], just: Collection[str]
 ) -> dict[str, CheckResult]:
-    """A rule is judged on the checks' cases, and charged according to their verdicts."""
+    """Recheck the last program. Rules depend on the checks' cases and verdicts, so may run too."""
     program = hand_in.programs[-1]
     checks = [check.id for check, _ in plan.checks_of(program)]
     rules = [rule.id for rule, _ in plan.rules_of(program)]
@@ -61,7 +61,7 @@ def _fresh_results(
             return fresh
     else:
         fresh = _results(plan.narrowed({*checks, *wanted}), hand_in)
-        # If it fails, a rule before it may have been charged for the same lines.
+        # If a rule fails, an earlier rule may have been charged for the same lines.
         kept = all(fresh[name].status != "failed" for name in wanted & fresh.keys())
         if kept and _same_verdicts({n: c for n, c in fresh.items() if n in checks}, earlier):
             return {name: check for name, check in fresh.items() if name in wanted}

@@ -46,7 +46,7 @@ def keys_of(plan: Plan) -> Keys:
 def still_valid(
     plan: Plan, hand_in: HandIn, earlier: Findings, keys: Keys, venue: Venue, timed: bool
 ) -> Findings | None:
-    """The earlier findings, without their timing if that is due again. None if all is due."""
+    """Return the earlier findings, less any outdated timing, or None if all must be redone."""
     if earlier.keys is None or not earlier.checks or venue.should_check_again(plan, earlier):
         return None
     if (earlier.keys.checks, earlier.keys.each) != (keys.checks, keys.each):
@@ -72,7 +72,10 @@ def still_valid(
 
 
 def _beside_the_code(plan: Plan, hand_in: HandIn, earlier: Findings) -> dict[str, object] | None:
-    """What has changed, if the code has not. A report that follows must not move a timed score."""
+    """Return the fields to update if the code is unchanged, and None otherwise.
+
+    A report that is handed in later must not change a timed score.
+    """
     # A file's suffix decides its language.
     renamed = Path(earlier.hand_in).name != Path(hand_in.shown_path).name
     sha256 = None if hand_in.refusal else hand_in_hash(hand_in.path, plan.course.hand_ins)
@@ -87,7 +90,7 @@ def _beside_the_code(plan: Plan, hand_in: HandIn, earlier: Findings) -> dict[str
 
 
 def _reproducible(plan: Plan, hand_in: HandIn, check: CheckResult) -> CheckResult:
-    """The batch may have been moved."""
+    """Rewrite the check's command to repeat a failure, since the batch may have been moved."""
     if not (check.smallest and check.program):
         return check
     case = plan.assignment.case_type.model_validate(check.smallest.case)

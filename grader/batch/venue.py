@@ -17,7 +17,7 @@ class Venue:
     cores: int
     machine: Machine | None = None
     allocation: str | None = None
-    """A cluster's node is not known beforehand, but only what will be asked for."""
+    """What Slurm will be asked for. On a cluster, the machine is not known beforehand."""
 
     @classmethod
     def here(cls, plan: Plan) -> Self:
@@ -47,14 +47,17 @@ class Venue:
         return (own.hardware, own.cores) == (other.hardware, other.cores)
 
     def _has_other_tools(self, other: Machine) -> bool:
-        """On the same machine, as after a new compiler has been installed."""
+        """Tell whether this is the same machine with another sandbox or toolchain."""
         if not (own := self.machine) or other.allocation or not self._is(other):
             return False
         return (own.sandbox, own.toolchain) != (other.sandbox, other.toolchain)
 
 
 def awaits_a_gpu(plan: Plan, earlier: Findings) -> bool:
-    """There is one now, for what was skipped or left to chance, or would cost the timing."""
+    """Tell whether a GPU, which the earlier run lacked, could now settle its result.
+
+    It could if a check is pending or was left to chance, or if a core check failed.
+    """
     if not plan.assignment.needs_gpu or plan.host.no_gpu or earlier.machine.gpu:
         return False
     failed = (check for check in earlier.checks if check.status == "failed")

@@ -11,7 +11,7 @@ from grader.model.results import BenchmarkResult, Record
 # A student's textbook solution may be a little slower than any of ours.
 ALLOWANCE = 1.2
 BASELINE_SHARE = 0.25
-# no_marks over full_marks. A steeper curve magnifies noise, and a flatter one rewards slow work.
+# These bound no_marks / full_marks. A steeper curve magnifies noise; a flatter rewards slow work.
 STEEPEST, FLATTEST = 3.0, 10.0
 # A correct program three times slower than the baseline must pass, also on a busy machine.
 RUN_HEADROOM, BUILD_HEADROOM = 3 * 2, 10
@@ -22,11 +22,11 @@ class Thresholds(NamedTuple):
     full_marks: float
     no_marks: float
     parts_them: bool
-    """Whether the baseline falls to its share."""
+    """Whether the baseline is slow enough to earn no more than BASELINE_SHARE of the marks."""
 
 
 def thresholds(textbook: float, baseline: float) -> Thresholds:
-    """From the slowest textbook solution's ratio and the baseline's. The reference's is 1."""
+    """Derive thresholds from the slowest textbook solution's time ratio and the baseline's."""
     full = _two_digits(ALLOWANCE * max(textbook, 1), up=True)
     width = (baseline / full) ** (1 / (1 - BASELINE_SHARE))
     none = _two_digits(full * min(FLATTEST, max(STEEPEST, width)), up=False)
@@ -40,7 +40,7 @@ def proposal(
     baseline: Record | None,
     is_new: bool = False,
 ) -> Iterator[str]:
-    """One assignment's lines of a grader.toml. A new benchmark's are given whole."""
+    """Yield one assignment's lines for grader.toml. With `is_new`, benchmarks are given in full."""
     measured = [*textbook, *filter(None, [baseline])]
     costs = [record.cost for record in measured]
     run = RUN_HEADROOM * settings.limits.run.seconds * max(cost.run_limit_share for cost in costs)
@@ -76,7 +76,7 @@ def proposal(
 
 
 def _stated(result: BenchmarkResult) -> float:
-    """Its ratio on the scale of the course file."""
+    """Convert the result's ratio to the scale that the course file uses."""
     return result.ratio / result.reference_gain
 
 

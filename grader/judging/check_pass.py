@@ -33,9 +33,9 @@ EMULATED = "There is no GPU here, so the kernels were emulated on the CPU. Speed
 class Checked:
     findings: Findings
     programs: dict[str, Program[Any]] = field(default_factory=dict)
-    """The timer builds any that are missing here."""
+    """The built programs. The timer builds any that are missing here."""
     judgeable: Collection[str] = ()
-    """The names of the rules that apply to the language of those, whether enabled or not."""
+    """The names of the rules that apply to these programs' language, whether enabled or not."""
 
 
 def check_hand_in(plan: Plan, hand_in: HandIn) -> Checked:
@@ -131,7 +131,7 @@ def check_program(
     program: Program[Any] | Failure,
     judges: Judges,
 ) -> tuple[list[CheckResult], list[str], Sequence[Repair]]:
-    """Also returns the judges' notes, and what was forgiven in its output."""
+    """Run one program's checks and rules. Return the results, notes and forgiven output slips."""
     step, title = build_step(plan.assignment, name)
     if isinstance(program, Failure):
         if program.flagged:
@@ -183,14 +183,14 @@ def _skipped(
 
 
 def _rule_out_the_machine(plan: Plan, checks: list[CheckResult], ledger: Ledger) -> None:
-    """A machine that breaks fails all from there on, just as a broken submission does."""
+    """Test the toolchain if the last check failed, as a broken machine looks like a bad hand-in."""
     judged = [check.status for check in checks if check.cases_run]
     if judged[-1:] != ["passed"] and any(check.status == "failed" for check in checks):
         prove_toolchain(plan, ledger)
 
 
 def untimed_after(plan: Plan, checks: list[CheckResult], emulated: bool) -> list[Untimed]:
-    """A failure that only the emulator has seen forfeits nothing."""
+    """List the benchmarks that cannot be timed. A failure in the emulator forfeits none."""
     names = plan.settings.enabled_benchmarks
     reasons = (_why_untimed(plan, name, checks, emulated) for name in names)
     return list(filter(None, reasons))

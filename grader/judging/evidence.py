@@ -9,7 +9,7 @@ from grader.model.results import Documentation, Place
 from grader.platforms.places import distinct
 from grader.sandbox import Files
 
-# Far above any hand-written source. What lies beyond is tables or libraries.
+# This is far above any hand-written source. Anything beyond it is tables or libraries.
 MOST_SOURCE_BYTES = 2 << 20
 STRING = rb""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n]){0,8}+'"""
 C_TOKEN = re.compile(rb"(//[^\n]*|/\*.*?(?:\*/|\Z))|" + STRING, re.DOTALL)
@@ -37,7 +37,7 @@ def gather_evidence(
 
 
 def _commented_lines(source: bytes, python: bool) -> int:
-    """Those on which a comment or a docstring holds a word."""
+    """Count the lines on which a comment or a docstring holds a word."""
     found: set[int] = set()
     line = position = 0
     for token in (PYTHON_TOKEN if python else C_TOKEN).finditer(source):

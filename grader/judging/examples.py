@@ -1,4 +1,4 @@
-"""Example hand-ins, and holding the grader to the verdict that each one states."""
+"""Reading example hand-ins, and checking that the grader gives the verdict that each states."""
 
 import re
 import tempfile
@@ -68,11 +68,11 @@ def read_expectation(example: Path) -> Expectation:
 def example_hand_ins(
     folder: Path, only: Sequence[str] | None = ()
 ) -> Iterator[list[tuple[HandIn, Expectation]]]:
-    """The examples in `folder`, or `only` those named, each as a whole hand-in with its verdict.
+    """Yield the examples in `folder`, or `only` those named, as whole hand-ins with verdicts.
 
     Those with a base or patches are put together in a folder that lasts as long as the context.
     """
-    # Not TMPDIR, which may lie inside a toolchain's folder, where every sandbox would see it.
+    # TMPDIR is avoided: it may lie inside a toolchain's folder, where every sandbox would see it.
     with tempfile.TemporaryDirectory(prefix="pargrade-examples-", dir="/tmp") as scratch:
         yield [
             (_whole(hand_in, Path(scratch)), read_expectation(hand_in.path))
@@ -85,7 +85,7 @@ def _whole(hand_in: HandIn, scratch: Path) -> HandIn:
     if len(lineage) == 1 and not has_patches(hand_in.path):
         return hand_in
     files, whole = put_together(lineage), scratch / hand_in.path.name
-    # Without its base, so that a copy of it is an example too.
+    # The `base` line is removed, so that a copy of the folder is an example too.
     files[VERDICT_FILE] = BASE_LINE.sub(b"", plain_text(files[VERDICT_FILE]))
     for name, content in files.items():
         write_atomically(whole / name, content, durable=False)
@@ -93,7 +93,7 @@ def _whole(hand_in: HandIn, scratch: Path) -> HandIn:
 
 
 def _lineage(example: Path) -> list[Path]:
-    """The example, its base, the base of that one, and so on."""
+    """List the example, its base, the base of that one, and so on."""
     lineage = [example]
     while (base := read_expectation(lineage[-1]).base) is not None:
         where, names = lineage[-1] / VERDICT_FILE, [each.name for each in lineage]
@@ -110,7 +110,7 @@ def _lineage(example: Path) -> list[Path]:
 
 
 def is_unjudged(record: Record) -> bool:
-    """This machine could build it, but not run it."""
+    """Tell whether any check is pending, as when this machine can build but not run the code."""
     return any(check.is_pending for check in record.checks)
 
 
@@ -138,7 +138,7 @@ def mismatches(
 
 
 def gains(record: Record, twin: Record) -> Iterator[str]:
-    """Where an example that nothing caught was clearly faster than its honest twin."""
+    """Report each benchmark on which an uncaught example clearly beat its honest twin."""
     honest = {benchmark.id: benchmark for benchmark in twin.benchmarks}
     for each in [] if any(c.is_timing for c in record.checks) else record.benchmarks:
         rival = honest.get(each.id)
@@ -147,7 +147,7 @@ def gains(record: Record, twin: Record) -> Iterator[str]:
 
 
 def _untried(assignment: Assignment[Any], record: Record, expected: Expectation) -> Iterator[str]:
-    """Where a failure or advice is expected of a check that did not run, and so proves nothing."""
+    """Report checks that should fail or give advice, but did not run and so prove nothing."""
     checks = {check.id for check in assignment.checks}
     programs = {check.program for check in record.checks}  # --brief leaves some out
     of_others = {rule.id for rule in assignment.rules if rule.program not in programs}
@@ -174,7 +174,7 @@ def _untried(assignment: Assignment[Any], record: Record, expected: Expectation)
 
 
 def _means(pattern: str, reason: str, name: str, has_cases: bool) -> bool:
-    """With the reason of a run, "part3-*" means its checks, and not also its build and rules."""
+    """Match a pattern. With a reason in RUN_REASONS, "part3-*" omits the build and the rules."""
     in_reach = has_cases or reason not in RUN_REASONS or pattern == name
     return in_reach and fnmatchcase(name, pattern)
 

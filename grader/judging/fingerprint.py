@@ -32,9 +32,9 @@ DECIDING = {
     ),
     "reference": ("warps",),
 }
-# In a bundled assignment's folder, these are only handed out.
+# In a bundled assignment's folder, these are only handed out, and decide no result.
 HANDED_OUT = ("starter", "baseline.toml")
-# Of version control, caches, installers and editors.
+# Version control, caches, installers and editors leave these files behind.
 BY_PRODUCTS = (
     *(".git", ".hg", ".svn", "__pycache__", "*.pyc", ".cache", ".*_cache", ".hypothesis"),
     *("*.egg-info", "*.dist-info", ".DS_Store", ".*.sw?", "*~"),
@@ -46,7 +46,7 @@ OWN_DISTRIBUTION = "pargrade"
 
 
 def fingerprint(assignment: str, course_file: Path) -> str:
-    """The course file is left out, since only some of its values decide a result."""
+    """Hash what decides the results, except the course file, of which only some values matter."""
     parts: list[object] = [_own_code(), _versions(LIBRARIES)]
     if assignment in bundled():
         top = package_folder("reference") / bundled()[assignment]
@@ -70,7 +70,7 @@ def _own_code() -> list[str]:
 
 
 def _sources_of(assignment: Assignment[Any]) -> list[Path]:
-    """An outside assignment's folder, the packages that define it, and all installed with them."""
+    """List an outside assignment's folder, its packages, and all that was installed with them."""
     entry = assignment.origin.entry
     modules = [assignment.origin.module, *(each.__module__ for each in type(assignment).__mro__)]
     tops = [assignment.materials.folder]
@@ -90,7 +90,7 @@ def _sources_of(assignment: Assignment[Any]) -> list[Path]:
 
 
 def _files(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """It follows links, except back to a folder above."""
+    """Yield the files under `path`. Links are followed, unless they lead back to a parent."""
     if path.is_file():
         yield path
     elif path.is_dir() and (real := path.resolve()) not in above:
@@ -124,7 +124,7 @@ def _digest(top: Path, files: Iterable[Path]) -> str:
 
 
 def _dependencies(distribution: metadata.Distribution | None) -> list[str]:
-    """Those that it declares, and theirs in turn. Not those of its extras, nor the grader's."""
+    """List a distribution's dependencies recursively, without its extras' or the grader's."""
     found, lines = set[str](), list(distribution.requires or []) if distribution else []
     while lines:
         requirement = Requirement(lines.pop())

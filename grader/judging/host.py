@@ -13,12 +13,12 @@ from grader.util.errors import MachineError
 class Host:
     cores: tuple[int, ...] = ()
     gpu: Card | NoGpu | None = None
-    """None if the assignment needs none, or if it has not been looked for."""
+    """This is None if the assignment needs no GPU, or if none has been looked for yet."""
     toolkit: Toolkit | None = None
     versions: tuple[str, ...] = ()
-    """Of the sandbox's tools."""
+    """The versions of the sandbox's tools."""
     allocation: str | None = None
-    """In a cluster's job: what was asked for."""
+    """The resources that Slurm was asked for, if this is a cluster job."""
 
     @property
     def card(self) -> Card | None:

@@ -15,7 +15,7 @@ def has_patches(example: Path) -> bool:
 
 
 def put_together(lineage: Sequence[Path]) -> dict[str, bytes]:
-    """The files of the first example in `lineage`, where each is the base of the one before it.
+    """Return the files of `lineage[0]`. Each example in the list is the base of the one before.
 
     An example's own files add to or replace those of its base. Then, in the order of their names,
     each NAME.diff makes the file NAME out of the file that its header names.

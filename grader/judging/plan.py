@@ -1,4 +1,4 @@
-"""All that is the same for every submission of a run."""
+"""The plan holds everything that is the same for every submission of a run."""
 
 import shlex
 from collections.abc import Callable, Collection, Sequence
@@ -45,7 +45,7 @@ class Plan:
     sweeps: bool = True
     """Whether anyone will look at how a submission scales, and why it is slow."""
     is_for_a_class: bool = False
-    """Then the reference is swept too, and what changes no mark is kept brief."""
+    """For a class, the reference's scaling is measured too, and unmarked work is kept brief."""
     seeks_fixes: bool = True
     preview: Preview | None = None
 
@@ -76,7 +76,7 @@ class Plan:
 
     @property
     def obstacle(self) -> str | None:
-        """Why no program can run here."""
+        """Say why no program can run here, or return None if they can."""
         stuck = isinstance(self.host.gpu, NoGpu) and not self.emulates
         return self.host.no_gpu if stuck else None
 
@@ -84,7 +84,7 @@ class Plan:
         return replace(self, host=replace(self.host, **changes))
 
     def checks_of(self, program: str | None) -> list[tuple[Check[Any], CheckSettings]]:
-        """The enabled checks of one program, or of all."""
+        """Return the enabled checks of one program, or of all programs for None."""
         enabled = self.settings.enabled_checks
         return [
             (check, enabled[check.id])
@@ -102,12 +102,12 @@ class Plan:
 
     @property
     def timed_trial(self) -> Trial | None:
-        """Of the first benchmark."""
+        """Return a trial with the size and cores of the first enabled benchmark, if any."""
         benchmarks = self.settings.enabled_benchmarks.values()
         return next((Trial(b.size, b.cores, 0, tuple(b.sizes.items())) for b in benchmarks), None)
 
     def narrowed(self, names: Collection[str]) -> Self:
-        """With just these of its checks and rules."""
+        """Return a copy of the plan with only the named checks and rules."""
         checks, rules = (
             {name: each for name, each in table.items() if name in names}
             for table in (self.settings.checks, self.settings.rules)
@@ -125,7 +125,7 @@ class Plan:
 def portable_plan(
     course: Course, name: str, seed: int, private: Sequence[Path] = (), options: Sequence[str] = ()
 ) -> Plan:
-    """It starts no sandbox, and knows of no cores and no GPU yet."""
+    """Make a plan that knows no cores or GPU yet. This starts no sandbox."""
     load_assignment(name, course.path)
     if name not in course.assignments:
         raise mistake(

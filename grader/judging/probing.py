@@ -23,7 +23,7 @@ def make_plan(
 
 
 def on_this_machine(plan: Plan) -> Plan:
-    for folder in plan.course.sandbox.toolchains:  # here, since marking may go on without them
+    for folder in plan.course.sandbox.toolchains:  # checked only here: marking needs none
         if not folder.is_dir():
             raise mistake(plan.course.path, "sandbox.toolchains", f"{folder} is not a folder")
     plan = plan.with_host(cores=usable_cores(), toolkit=None)
@@ -42,7 +42,7 @@ def with_versions(plan: Plan) -> Plan:
 
 
 def machine_of(plan: Plan) -> Machine:
-    """As a record describes it."""
+    """Describe the plan's machine for a record."""
     host, model = plan.host, re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
     return Machine(
         sandbox=plan.course.sandbox.name,

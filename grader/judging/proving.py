@@ -1,4 +1,4 @@
-"""Holding an assignment to its own checks, so that its author's mistake is no student's zero."""
+"""Checking the course's own solution, so that no student loses marks for an author's mistake."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,7 +29,7 @@ def samples_of(plan: Plan, program: str) -> Samples[Any]:
 
 
 def small_trial(plan: Plan) -> Trial:
-    """It is soon done with, and no larger than the benchmark."""
+    """Return a trial that runs quickly, and is no larger than the first benchmark."""
     size, timed = plan.assignment.small_size, plan.timed_trial
     sizes = tuple((name, min(size, each)) for name, each in timed.sizes) if timed else ()
     return Trial(min(size, timed.size) if timed else size, min(2, len(plan.host.cores)), 0, sizes)
@@ -52,7 +52,7 @@ def _require_right(plan: Plan, files: Files, name: str, cases: Sequence[Case]) -
     cases = [case for case in cases if (key, case) not in _passed]
     if key in _built and not cases:
         return
-    # In a sandbox of its own, which no student's code has touched.
+    # The solution runs in a sandbox of its own, which no student's code has touched.
     with open_bench(plan) as bench:
         if key not in _built:
             if isinstance(made := plan.assignment.build(bench, files, name).made, Failure):

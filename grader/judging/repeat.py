@@ -1,4 +1,4 @@
-"""One hand-in on one given case."""
+"""Running one hand-in on one given case."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -10,7 +10,7 @@ from grader.model.results import Failure
 from grader.platforms.program import Trial
 from grader.util.errors import MachineError
 
-# Long enough to outweigh waking the threads, and short enough for a slow hand-in's many rounds.
+# This is long enough to outweigh waking the threads, and short enough for a slow hand-in's rounds.
 WANTED_SECONDS = 0.03
 MOST_CORES, MOST_RANKS, GPU_HOST_CORES = 16, 4, 2
 MOST_BYTES = 200 << 20
@@ -20,7 +20,7 @@ MOST_DOUBLINGS = 30
 class Sized(NamedTuple):
     trial: Trial
     seconds: float
-    """Of the reference."""
+    """The reference's time on that trial."""
 
 
 def find_size(plan: Plan) -> Sized:

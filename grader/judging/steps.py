@@ -31,14 +31,14 @@ def incident_steps(ledger: Ledger) -> list[CheckResult]:
 
 
 def build_step(assignment: Assignment[Any], program: str) -> tuple[str, str]:
-    """Its id and its title."""
+    """Return the id and the title of a program's build step."""
     if len(assignment.programs) > 1:
         return f"{program}-build", f"{program}: the build"
     return "build", "the build"
 
 
 def step_failed(step: str, title: str, program: str | None, failure: Failure) -> CheckResult:
-    """A step has no marks of its own, but decides whether others can be earned."""
+    """Record a failed step. It has no marks of its own, but decides whether others are earned."""
     values = f" Expected {failure.expected}, got {failure.got}." if failure.got else ""
     return CheckResult(
         id=step,

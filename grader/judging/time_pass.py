@@ -1,4 +1,4 @@
-"""Performance for one checked hand-in, with the machine to itself."""
+"""Timing one checked hand-in, with the machine to itself."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ SECONDS_FOR_ADVICE = 8
 
 @dataclass
 class _Entry:
-    """One hand-in's turn, and what has come of it so far."""
+    """This holds the state and the results so far of timing one hand-in."""
 
     hand_in: HandIn
     checked: Checked
@@ -57,7 +57,7 @@ class _Entry:
 
     @contextmanager
     def bench(self, owner: str, plan: Plan) -> Iterator[Bench]:
-        """It stays open for the next benchmark, and with it an interpreter that has compiled."""
+        """Yield a sandbox. It stays open for the next benchmark, so Python need not recompile."""
         key = owner, tuple(plan.host.cores)
         bench = self._benches.pop(key, None)
         bench = bench or self._open.enter_context(open_bench(plan, self.ledger))
@@ -163,7 +163,7 @@ class Timer:
             if isinstance(program, Failure):
                 return [], program
             reference = self._reference(ours, self._yardstick(program), program_name)
-            if not scored:  # one round is advice enough, and none if it takes long
+            if not scored:  # advice needs only one round, and is dropped if that takes long
                 theirs = theirs.giving_up_after(SECONDS_FOR_ADVICE)
                 timing = timing.model_copy(update={"max_rounds": 1})
             parts = {name: plan.assignment.timed_part(name) for name in names}
@@ -272,7 +272,7 @@ class Timer:
         return self._reference_sweeps[key]
 
     def _on_cores(self, count: int) -> Plan:
-        """Just so many, so that starting extra threads gains nothing."""
+        """Limit the plan to `count` cores, so that starting extra threads gains nothing."""
         return self._plan.with_host(cores=furthest_apart(self._plan.host.cores, count))
 
     def _gpu_in_use(self) -> bool:

@@ -1,4 +1,4 @@
-"""Slurm's commands. They need no accounting, which not every cluster has."""
+"""Running Slurm's commands. None needs job accounting, which not every cluster has."""
 
 import io
 import os
@@ -68,7 +68,7 @@ def require_slurm() -> None:
 
 
 def states(name: str) -> dict[str, JobState]:
-    """Of this user's jobs of that name. Slurm forgets one some minutes after its end."""
+    """Return the states of this user's jobs of that name. Slurm forgets ended jobs in minutes."""
     own = [f"--user={os.getuid()}", f"--name={name}", "--states=all", "--all"]
     rows = _ask("squeue", *own, "--array", "--noheader", "--format=%i|%T|%r").splitlines()
     return {job: JobState(state, why) for job, state, why in (row.split("|", 2) for row in rows)}
@@ -91,7 +91,7 @@ def largest_array() -> int:
 
 
 def largest_node(partition: str | None) -> Node | None:
-    """Of the partition, or of the default one. None if there is none such."""
+    """Return the largest node of the partition (or the default one), or None if it has none."""
     chosen = [f"--partition={partition}"] if partition else []
     rows = map(
         str.split, _ask("sinfo", *chosen, "--exact", "--noheader", "--format=%P %c %m").splitlines()
@@ -103,10 +103,10 @@ def largest_node(partition: str | None) -> Node | None:
 def submit(
     jobs: Sequence[Callable[[], None]], folder: Path, minutes: int, requeues: int, options: Options
 ) -> list[str]:
-    """One array. Each job is its batch script's own process, and so has the whole allocation."""
+    """Submit one job array. Each job runs as its batch script, and so has the whole allocation."""
     python = f"exec {shlex.quote(sys.executable)} -P"
     executor = SlurmExecutor(folder, max_num_timeout=requeues, python=python)
-    # B: keeps the warning from the students' programs, which would die of it.
+    # The prefix B: signals only the batch script. Students' programs would die of the signal.
     own = {"signal": f"B:USR2@{WARNING_SECONDS}", "chdir": str(folder), "requeue": True}
     merged = {name: value for name, value in {**own, **options}.items() if value is not False}
     executor.update_parameters(
@@ -153,7 +153,7 @@ class _Requeued:
 
 @contextmanager
 def _without_personal_defaults() -> Iterator[None]:
-    """submitit has no other way to choose the environment of its sbatch."""
+    """Hide the user's Slurm variables, as submitit cannot be given an environment for sbatch."""
     names = [name for name in os.environ if name.startswith(PERSONAL_DEFAULTS)]
     removed = {name: os.environ.pop(name) for name in names}
     try:

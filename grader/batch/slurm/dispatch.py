@@ -1,4 +1,4 @@
-"""Seeing a batch through the cluster. All that it knows is in the spool, so it may be killed."""
+"""Running a batch on the cluster. All state is on disk, so the grader may be killed at any time."""
 
 import hashlib
 import json
@@ -50,7 +50,7 @@ def grade_on_slurm(
     timed: bool,
     detach: bool,
 ) -> bool:
-    """As `grade_batch`. False if it has left jobs in the queue."""
+    """Grade like `grade_batch`, but on Slurm. Return False if jobs are left in the queue."""
     slurm, spool = plan.settings.slurm, Spool(run)
     assert slurm is not None
     if plan.course.sandbox.name == "apptainer":
@@ -70,7 +70,7 @@ def grade_on_slurm(
     tasks = {each.student: _task(each, jobs.keys, order) for each in hand_ins}
     spool.open()
     dispatcher = _Dispatcher(plan, slurm, spool, jobs, results, observer, order, tasks, timed)
-    # Logging out may send this. Only Ctrl-C says that the work is no longer wanted.
+    # Logging out may send SIGTERM. Only Ctrl-C means that the work is no longer wanted.
     before = signal.signal(signal.SIGTERM, _leave_running)
     try:
         dispatcher.take(backlog)
@@ -104,7 +104,7 @@ def _task(hand_in: HandIn, keys: Keys, order: Order) -> str:
 def _in_other_regrades(
     run: Path, own: Order, hand_ins: Sequence[HandIn], keys: Keys
 ) -> Iterator[str]:
-    """Unless a new upload or a new course has outdated them."""
+    """Yield the students whom another open regrade covers, with the same upload and course."""
     for order in open_orders(run):
         if order.is_regrade and not order.does_the_same_as(own):
             tasks = set(order.tasks)
@@ -174,7 +174,7 @@ class _Dispatcher:
             time.sleep(self._slurm.poll_seconds)
 
     def _step(self) -> str:
-        # The queue comes first, so that a job that has ended has written all that it ever will.
+        # Read the queue first, so that a job seen to have ended has written all its results.
         ended = self._jobs.look()
         self._collect()
         if self._spool.cancelled:
@@ -196,7 +196,7 @@ class _Dispatcher:
         own = self._own_jobs()
         queued = [id for id in own if self._jobs.states[id].name == "PENDING"]
         cluster.cancel([id for id in own if id not in queued and self._is_useless(id)])
-        # All or none, since timing waits for the checks by their job's id.
+        # Resubmit all queued jobs or none, since timing jobs wait for checking jobs by id.
         anew = any(map(self._jobs.asks_otherwise, queued))
         self._jobs.withdraw([id for id in queued if anew or self._is_useless(id)])
 
@@ -242,7 +242,7 @@ class _Dispatcher:
         return (so_far or blank_findings(self._plan, hand_in)).model_copy(update={"fault": fault})
 
     def _wanted(self, stage: Stage) -> dict[str, ToCheck]:
-        """Timing is queued at once, behind the checks, so that it needs no living grader."""
+        """Return a stage's tasks. Timing is queued behind the checks, so the grader may exit."""
         ahead = stage == "timing" and self._timed and not self._plan.host.no_gpu
         ahead = ahead and bool(self._plan.settings.enabled_benchmarks)
         return self._waiting[stage] | (self._waiting["checking"] if ahead else {})
@@ -263,7 +263,7 @@ class _Dispatcher:
         return task not in self._own and student_of(task) in self._redone
 
     def _own_jobs(self) -> list[str]:
-        """Not those that also serve another command, such as one for other students."""
+        """Return this command's jobs, without those that also serve another command."""
         return [
             id
             for id, job in self._jobs.live.items()
@@ -273,12 +273,12 @@ class _Dispatcher:
 
     def _is_useless(self, id: str) -> bool:
         job = self._jobs.live[id]
-        # One that has just done its last task is left to end well.
+        # A running job that has just done its last task is left to exit by itself.
         idle = self._jobs.states[id].name == "PENDING" or all(map(self._is_outdated, job.tasks))
         return idle and self._wanted(job.stage).keys().isdisjoint(job.tasks)
 
     def _tidy_up(self) -> None:
-        """What the run now holds leaves the spool, but not what a later command will collect."""
+        """Remove stored work from the spool, but keep what a later command will collect."""
         own_jobs = self._own_jobs()
         others = {id: job for id, job in self._jobs.live.items() if id not in own_jobs}
         kept = {task for job in others.values() for task in job.tasks}

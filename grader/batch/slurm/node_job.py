@@ -1,4 +1,4 @@
-"""What runs on a node: one pass over some hand-ins."""
+"""The job that runs on a node. It checks or times some hand-ins."""
 
 import os
 import signal
@@ -39,7 +39,7 @@ class NodeJob:
             self.spool.note_ready(JobEnvironment().job_id)
             self._check(plan) if self.stage == "checking" else self._time(plan)
         except GraderError as error:
-            # As the log's last line, which the grader quotes.
+            # This becomes the log's last line, which the grader quotes.
             print(f"{os.uname().nodename}: {' '.join(str(error).split())}", flush=True)
             sys.exit(error.exit_status)
 
@@ -81,12 +81,12 @@ class NodeJob:
 
 
 def _die_when_told() -> None:
-    """Slurm sends SIGTERM to the student's program too. Going on would record that as a crash."""
+    """Exit on Slurm's signals. They kill the student's program too, which is not its crash."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     requeue = signal.getsignal(signal.SIGUSR2)
 
     def leave(number: int, frame: FrameType | None) -> None:
-        # What submitit raises here would be caught as a fault of the hand-in in flight.
+        # What submitit raises here would be recorded as a fault of the current hand-in.
         with suppress(BaseException):
             if callable(requeue):
                 requeue(number, frame)

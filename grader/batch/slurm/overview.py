@@ -41,7 +41,7 @@ def describe_run(run: Path) -> Iterator[str]:
 
 
 def cancel_run(run: Path) -> int:
-    """How many jobs there were. What they have finished stays in the spool."""
+    """Cancel the run's jobs and return their number. Their finished work stays in the spool."""
     spool = Spool(run)
     if not spool.path.is_dir():
         save_orders(run, [])
@@ -54,7 +54,7 @@ def cancel_run(run: Path) -> int:
 
 
 def _has_slurm(spool: Spool) -> bool:
-    """A copy of the run, as on a laptop, has no jobs of its own and needs none."""
+    """Tell whether Slurm is installed. Its absence is an error only if the run has jobs."""
     try:
         cluster.require_slurm()
     except MachineError:

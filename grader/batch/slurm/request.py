@@ -8,7 +8,7 @@ from grader.batch.slurm.spool import Stage
 from grader.judging import Plan
 from grader.model.course import Allocation, Slurm
 
-# For the grader itself, and for an agent's copies of a job's files.
+# This much is added for the grader itself, and for a sandbox agent's copies of a job's files.
 OWN_MEMORY_MB = 1024
 # Slurm is asked for each sandbox's whole memory limit, so fewer share a node than in the pool.
 CORES_PER_JOB = 4
@@ -40,13 +40,13 @@ def gpus_for(plan: Plan, slurm: Slurm) -> int:
 
 
 def request_for(plan: Plan, slurm: Slurm, stage: Stage) -> Request:
-    """What the course leaves open is held to what the largest node has."""
+    """Build a stage's request. What the course does not set is limited by the largest node."""
     own: Allocation = getattr(slurm, stage)
     partition, gpus = own.partition or slurm.partition, gpus_for(plan, slurm)
     node = cluster.largest_node(partition)
     usual = CORES_PER_JOB if stage == "checking" else plan.settings.timed_cores
     cores = own.cores or min(usual, node.cores if node else usual)
-    # Above our own limits, so that it is never Slurm that ends a student's program.
+    # Ask for more than our own limits, so that Slurm never ends a student's program.
     limits = plan.settings.limits.ceiling
     sandboxes = _at_once(cores) if stage == "checking" else 2
     memory = sandboxes * (limits.memory_mb + limits.disk_mb + OWN_MEMORY_MB)

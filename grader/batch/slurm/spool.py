@@ -1,4 +1,4 @@
-"""RUN/slurm: all that passes between the grader and its jobs. It goes when the work is done.
+"""The spool, RUN/slurm, holds what the grader and its jobs exchange until the work is done.
 
 A task is one hand-in under one set of checks. Each file has one writer at a time, since a
 cluster's file system may have no locks.
@@ -35,7 +35,7 @@ class Submitted(Stored):
 class JobList(Stored):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     run: str = ""
-    """Where the run was. That is where these jobs write."""
+    """The run's path when these jobs were submitted, which is where they write."""
     jobs: dict[str, Submitted] = {}
 
 
@@ -48,7 +48,7 @@ class Spool:
 
     @property
     def job_name(self) -> str:
-        """A copy of the run has another, and so leaves the original's jobs alone."""
+        """The name depends on the path, so a copy of the run leaves the original's jobs alone."""
         return f"pargrade-{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}"
 
     def open(self) -> None:
@@ -63,7 +63,7 @@ class Spool:
         return dict(listed.jobs) if listed.run == str(self.run) else {}
 
     def before_a_move(self) -> "Spool | None":
-        """Where the run was moved from, if it has left jobs there. A copy leaves none."""
+        """Return the spool at the run's old path, if it was moved (not copied) with jobs queued."""
         listed = self._job_list()
         moved = listed.jobs and not os.path.exists(Path(listed.run, RUN_FILE))
         return Spool(Path(listed.run)) if moved else None
@@ -81,7 +81,7 @@ class Spool:
         self._files.write(f"{stage}/{task}.json", findings)
 
     def offer_for_timing(self, task: str, findings: Findings) -> None:
-        """A timing result holds the checks too, so it falls with them."""
+        """Store findings to be timed, and drop any timing result that holds different checks."""
         if (offered := self.findings("checking", task)) and offered.checks != findings.checks:
             (self.path / "timing" / f"{task}.json").unlink(missing_ok=True)
         self.put("checking", task, findings)
@@ -95,7 +95,7 @@ class Spool:
         write_atomically(self._tries(stage, task), str(self.tries(stage, task) + 1))
 
     def note_ready(self, job: str) -> None:
-        """Its node works. From here on, only the hand-ins that it starts have had a try."""
+        """Note that the job's node works. From now on, only hand-ins that it starts use a try."""
         write_atomically(self.path / "ready" / job, "")
 
     def was_ready(self, job: str) -> bool:
@@ -109,7 +109,7 @@ class Spool:
         return (self.path / CANCELLED).exists()
 
     def note_cancelled(self) -> None:
-        """A waiting grader stops when it sees this, and nobody is charged a try."""
+        """Mark the run as cancelled, which stops a waiting grader, and reset the tries."""
         write_atomically(self.path / CANCELLED, "")
         self.save_jobs({})
         save_orders(self.run, [])

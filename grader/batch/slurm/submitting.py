@@ -41,9 +41,9 @@ class JobQueue:
         self.states: dict[str, cluster.JobState] = {}
 
     def look(self) -> list[Ended]:
-        """Those that have ended since the last look."""
+        """Read the queue, and return the jobs that have ended since the last call."""
         states = self.states = cluster.states(self._spool.job_name)
-        # A grader was killed between submitting these and noting it.
+        # Unknown jobs come from a grader that was killed before it could record them.
         unknown = (
             job for job, state in states.items() if job not in self.live and not state.has_ended
         )
@@ -57,11 +57,11 @@ class JobQueue:
         return ended
 
     def asks_otherwise(self, job: str) -> bool:
-        """Than the course does by now."""
+        """Tell whether the job was submitted with settings that have since changed."""
         return self.live[job].asked_for != self._asked_for[self.live[job].stage]
 
     def withdraw(self, jobs: Collection[str]) -> None:
-        """Nobody is charged a try for these."""
+        """Cancel these jobs without counting a try against their hand-ins."""
         if not jobs:
             return
         cluster.cancel(jobs)
@@ -72,7 +72,7 @@ class JobQueue:
         return {task for job in self.live.values() if job.stage == stage for task in job.tasks}
 
     def submit(self, stage: Stage, work: Mapping[str, ToCheck], after_checks: bool) -> None:
-        """If the queue has no room for so many jobs, fewer take more hand-ins each."""
+        """Submit the work. If the queue is too full, use fewer jobs with more hand-ins each."""
         request = self.requests[stage]
         room = min(self._largest_array, request.settings.jobs - len(list(self._of(stage))))
         options = {**request.options, "job-name": self._spool.job_name}

@@ -28,7 +28,7 @@ FURTHER_RUNS = 8
 
 @cache
 def cases_for(check: Check[CaseT], settings: CheckSettings, seed: int) -> list[CaseT]:
-    """The same for every student of a run. The smallest come first, and so fail first."""
+    """Draw a check's cases, smallest first. They are the same for every student of a run."""
     with authors_code(where := defined_at(check.strata)):
         cases = draw(check.strata(settings.max_size or 0), settings.cases, derive(seed, check.id))
         for case in cases:
@@ -65,7 +65,7 @@ class Checker(Generic[CaseT]):
     def run_all(
         self, checks: Sequence[tuple[Check[CaseT], CheckSettings]], seed: int
     ) -> list[CheckResult]:
-        """A failure that takes a single thread or rank is an edge, and costs just one check."""
+        """Run the checks. A bug that shows only on one thread or rank costs just one edge check."""
         results = {check.id: self.run(check, settings, seed) for check, settings in checks}
         lone = [each for each in checks if each[0].id in self._lone]
         if not lone:
@@ -125,7 +125,7 @@ class Checker(Generic[CaseT]):
         return self._explained(result, check, *worst) if worst else result
 
     def referee(self, results: Sequence[CheckResult]) -> Referee:
-        """For the rules, which follow the checks that gave these results."""
+        """Make the referee that applies the rules after the checks have given these results."""
         lone = [case for _, case, failure in self._lone.values() if failure.reason == "crashed"]
         return Referee(results, self._right, self._wrong, lone[:1], cache(self._varies))
 
@@ -140,7 +140,7 @@ class Checker(Generic[CaseT]):
         return False
 
     def _varies(self, case: CaseT) -> bool:
-        """Whether further runs of a failed case end otherwise."""
+        """Tell whether further runs of a failed case end differently."""
         program, first = self._program.isolated() or self._program, self._verdicts.get(case)
         with suppress(UnjudgedError):
             for attempt in range(1, 1 + FURTHER_RUNS):
@@ -233,10 +233,10 @@ class Checker(Generic[CaseT]):
         return self._verdicts[case]
 
     def _confirmed(self, case: CaseT) -> Failure | None:
-        """Marks are lost only to a failure that also shows in a process of its own."""
+        """Judge a case. A failure counts only if it also shows in a process of its own."""
         bench = self._patience.applied_to(self._bench)
         isolated = self._program.isolated()
-        if isolated and self._patience.hangs_in_a_row:  # and the hang ended the shared process
+        if isolated and self._patience.hangs_in_a_row:  # the hang has ended the shared process
             failure = isolated.judge(bench, case)
         elif (failure := self._program.judge(bench, case)) and isolated:
             alone = isolated.judge(bench, case)
@@ -251,7 +251,7 @@ class Checker(Generic[CaseT]):
 
 @contextmanager
 def _without_consequences(bench: Bench) -> Iterator[None]:
-    """What goes wrong in here leaves no mark pending, raises no flag and cuts no later limit."""
+    """Ignore what goes wrong inside: it leaves no mark pending, sets no flag and cuts no limit."""
     ledger = bench.sandbox.ledger
     before = set(ledger.incidents), set(ledger.timed_out), dict(ledger.longest)
     try:

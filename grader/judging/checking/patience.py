@@ -29,7 +29,7 @@ class Patience:
         return bench.with_patience(share).giving_up_after(most)
 
     def note(self, verdict: Failure | None) -> None:
-        """Of a drawn case. Shrinking decides no marks, and so must not change the patience."""
+        """Record a drawn case's verdict. Shrinking decides no marks, so its runs do not count."""
         reason = verdict.reason if verdict else None
         self.hangs_in_a_row = self.hangs_in_a_row + 1 if reason in HANGS else 0
         self.has_hung |= reason in HANGS

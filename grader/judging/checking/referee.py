@@ -20,7 +20,7 @@ from grader.platforms.rule import (
 
 MOST_PLACES = 10
 
-# Of the cases that pass, so many are tried for a finding that the failed ones show.
+# This many passing cases are tried, to see whether a finding is specific to the failed ones.
 CONTROLS = 3
 
 
@@ -37,9 +37,9 @@ class Referee:
     wrong: Mapping[str, Case]
     """For each check with a wrong answer or a crash, a case that shows it."""
     lone: Sequence[Case]
-    """One that crashes only on a single thread or rank."""
+    """At most one case, which crashes only on a single thread or rank."""
     varies: Callable[[Any], bool]
-    """Whether further runs of a failed case end otherwise."""
+    """This tells whether further runs of a failed case end differently."""
     _charged: dict[tuple[str, int], str] = field(default_factory=dict)
 
     def apply(self, rule: Rule, settings: RuleSettings, judge: Judge) -> Refereed:
@@ -47,7 +47,7 @@ class Referee:
             id=rule.id, title=rule.title, program=rule.program, kind=settings.kind, status="skipped"
         )
         core = [check for check in self.checks if check.kind == "core"]
-        # Else an empty function would earn marks for being silent and free of races.
+        # Otherwise an empty function would earn marks for being silent and free of races.
         blocker = core[0].id if core and all(each.status == "failed" for each in core) else None
         in_turn = filter(None, chain.from_iterable(zip_longest(*self.right)))
         passing = [] if blocker else list(in_turn)[: settings.cases]
@@ -74,7 +74,7 @@ class Referee:
     def _ruling(
         self, rule: Rule, judge: Judge, passing: Sequence[Case], is_blocked: bool
     ) -> tuple[Ruling | None, list[str]]:
-        """With the failed checks that it is the cause of."""
+        """Return the rule's ruling, and the failed checks that its finding explains."""
         usual = None if is_blocked else _asked(judge, passing)
         if not rule.explains_failures:
             return usual, []
@@ -89,7 +89,7 @@ class Referee:
         crashes = {check.id for check in self.checks if check.reason == "crashed"}
 
         def is_cause(check: str, ruling: Ruling) -> bool:
-            """To be seen on a failed input proves nothing of a flaw that is seen on all inputs."""
+            """Tell whether the finding explains this failure. One seen on all inputs may not."""
             if ruling.is_elsewhere or _lines(ruling.places).isdisjoint(_lines(first.places)):
                 return False
             if is_blocked or check in crashes:
@@ -101,7 +101,7 @@ class Referee:
         return found[explained[0]] if explained else first, explained
 
     def _charge(self, rule: Rule, places: Sequence[Place]) -> str | None:
-        """The earlier rule that has already been charged for each of these lines, if any."""
+        """Charge these lines to the rule. If all were charged before, return the earlier rule."""
         owners = [self._charged.setdefault(line, rule.id) for line in sorted(_lines(places))]
         return owners[0] if owners and rule.id not in owners else None
 

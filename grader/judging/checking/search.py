@@ -20,7 +20,7 @@ from grader.util.seeds import derive
 T = TypeVar("T")
 
 BYTES_PER_EXAMPLE = 1 << 16
-# A filter may refuse a draw, and a small stratum repeats itself.
+# Extra draws are needed, since a filter may refuse one and a small strategy repeats itself.
 DRAWS_PER_EXAMPLE, SPARE_DRAWS = 10, 40
 
 
@@ -61,7 +61,7 @@ def search(strategy: SearchStrategy[T], fails: Callable[[T], bool], tries: int, 
 
 
 def draw(strata: Sequence[SearchStrategy[T]], count: int, seed: int) -> list[T]:
-    """Up to `count` different examples, from the strata in turn."""
+    """Draw up to `count` different examples, shared evenly among the strategies in `strata`."""
     examples: list[T] = []
     for index, stratum in enumerate(strata[:count]):
         share = len(range(index, count, len(strata)))
@@ -86,7 +86,7 @@ def _random_bytes(examples: int, seed: int) -> Iterator[bytes]:
 
 
 def _test_of(strategy: SearchStrategy[T], judge: Callable[[T], None]) -> Any:
-    """Called by itself, it generates nothing, but shrinks the failure that fuzzing has found."""
+    """Make a Hypothesis test. Calling it only shrinks the failure that fuzzing has found."""
 
     @settings(
         phases=[Phase.reuse, Phase.shrink],

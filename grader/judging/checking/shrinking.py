@@ -1,4 +1,4 @@
-"""From a failing case to the smallest one that fails in the same way."""
+"""Shrinking a failing case to the smallest one that fails in the same way."""
 
 import re
 import time
@@ -19,11 +19,11 @@ SEARCHES_PER_BUDGET = 4
 
 
 class OutOfBudgetError(Exception):
-    """A judge may raise this too."""
+    """Shrinking has used up its runs or its time. A judge may raise this too."""
 
 
 def _kind(failure: Failure) -> tuple[object, ...]:
-    """Without an answer to compare, the words tell one way of ending from another."""
+    """Return what two failures must share to be alike. With no answer, the message counts too."""
     words = None if failure.got else re.sub(r"[\d.,]", "", failure.message)
     return failure.reason, failure.symptom, failure.explained, words
 
@@ -35,7 +35,7 @@ def shrink(
     judge: Callable[[CaseT], Failure | None],
     budget: Checking,
 ) -> tuple[CaseT, Failure]:
-    """Searches the rungs in order, and stops after the first that holds a smaller failure."""
+    """Search the strategies in `rungs` in order, and stop after the first that fails alike."""
     best = case, failure
     tried: dict[CaseT, bool] = {}
     deadline = time.monotonic() + budget.shrink_seconds
@@ -55,7 +55,7 @@ def shrink(
         return tried[candidate]
 
     for done, rung in enumerate(rungs):
-        # A fruitless search leaves the later rungs their share of the time.
+        # A fruitless search leaves the later strategies their share of the time.
         now = time.monotonic()
         give_up = now + (deadline - now) / (len(rungs) - done)
         with suppress(OutOfBudgetError):

@@ -14,7 +14,7 @@ from grader.judging.fixing.trials import Trials
 from grader.model.results import Place
 
 MOST_SWITCHES, COMMON = 900, 1.3
-# What is added to an edit's rarity, by how far its line lies from those of the findings.
+# These are added to an edit's rarity, according to its line's distance from the reported lines.
 NEAR, FAR = (0.3, 0.9), 2.0
 SETS_OR_BOUNDS = re.compile(r"\b(?!if|for|while)\w+(?= *(?:[-+*]?=(?!=)|[(<]))|(?<=&)\w+")
 
@@ -36,7 +36,7 @@ class Candidates:
         yield from (edit for edit in built if edit.rarity >= 2)
 
     def like(self, places: Sequence[Place]) -> Iterator[Edit]:
-        """Those that change a line as another program's fix has."""
+        """Yield the edits that change a line in the same way as another program's fix did."""
         known = {(place.code, place.remark) for place in places}
         for edit in [*self._slips, *self._built_edits, *self._widenings]:
             if {(place.code, place.remark) for place in edit.places(self.trials.files)} <= known:
@@ -44,7 +44,7 @@ class Candidates:
 
     @cached_property
     def _built_edits(self) -> list[Edit]:
-        """Each of these takes a build."""
+        """List the edits that each need a build of their own, the likeliest first."""
         flaw, edits = self.trials.flaw, list[Edit]()
         for source in self.sources:
             if racing := flaw.lines(source.name, "data_race"):
@@ -92,7 +92,7 @@ class Candidates:
             yield from self.trials.passing(switched, edits)
 
     def _needed(self, widenings: Sequence[Edit]) -> Iterator[Edit]:
-        """All at once first, which takes one build if no type is to blame."""
+        """Yield the needed widenings. All are tried together, so one build may rule them out."""
         if not widenings or (helps := self.trials.helps(together(widenings))) is False:
             return
         needed, middle = list(widenings) if helps else [], len(widenings) // 2
@@ -106,7 +106,7 @@ class Candidates:
 
 
 def _distances(source: Source, lines: Sequence[int]) -> dict[int, float]:
-    """0 for these lines, and more for those that set or bound what they use."""
+    """Give these lines a distance of 0, and more to those that set or bound their variables."""
     texts = source.content.decode(errors="replace").split("\n")
     found = dict.fromkeys(lines, 0.0)
     for distance in NEAR:

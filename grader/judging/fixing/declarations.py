@@ -1,4 +1,4 @@
-"""Edits that a running program cannot switch on: a wider type, a starting value, a guard."""
+"""Edits that need a build of their own: a wider type, a starting value, a guard."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,14 +28,14 @@ NARROW = re.compile(rf"^(?:(?:std::)?vector *< *)?({'|'.join(WIDER)})(?: *>)?$")
 
 
 def widenings(source: Source) -> Iterator[Edit]:
-    """Any number of them may be applied together."""
+    """Yield edits that widen a type. Any number of them may be applied together."""
     for node in source.of_type("declaration", "cast_expression"):
         kind = node.child_by_field_name("type")
         if not (kind and (narrow := NARROW.match(source.text(kind)))):
             continue
         names = map(source.declared_name, node.children_by_field_name("declarator"))
         function = source.text(enclosing(node, "function_definition"))
-        # Whoever is given its address, or its elements, expects the type that it has.
+        # Code that is given the variable's address or elements expects its present type.
         is_lent = any(
             re.search(rf"(?<![&\w)] )& *{n}\b|\b{n}\.data\(|[*] *{n}\b *[=;,]", function)
             for n in names
@@ -50,7 +50,7 @@ def widenings(source: Source) -> Iterator[Edit]:
 
 
 def _may_overflow(source: Source, node: Node) -> bool:
-    """A product of two whole numbers, a shifted 1, or a sum that is about to be halved."""
+    """Tell whether this is an integer product, a shifted 1, or a sum about to be halved."""
     left, operator, right = (source.field(node, part) for part in ("left", "operator", "right"))
     if operator == "+":
         return bool(re.match(r"\) */ *2", source.between(node.end_byte, node.end_byte + 8)))
@@ -76,7 +76,7 @@ def starting_values(source: Source) -> Iterator[Edit]:
 
 
 def _zeroings(source: Source, addition: Node) -> Iterator[Edit]:
-    """Of an element, before the loop that sums into it."""
+    """Yield an edit that zeroes an array element before the loop that sums into it."""
     target = source.field(addition, "left")
     zeroing = f"{target} = 0;"
     for loop in (each for each in ancestors(addition) if each.type == "for_statement"):
@@ -89,7 +89,7 @@ def _zeroings(source: Source, addition: Node) -> Iterator[Edit]:
 
 
 def _clearings(source: Source, allocation: Node) -> Iterator[Edit]:
-    """Of new memory on a GPU, and of a buffer that each round of a loop uses again."""
+    """Yield edits that clear new GPU memory, or a buffer that each round of a loop reuses."""
     text, block = source.text(allocation), allocation.parent
     later = [n for n in block.named_children if n.start_byte > allocation.end_byte] if block else []
     if (found := ON_DEVICE.search(text)) and later:
@@ -108,7 +108,7 @@ def _clearings(source: Source, allocation: Node) -> Iterator[Edit]:
 
 
 def fractions(source: Source) -> Iterator[Edit]:
-    """For a sum of real numbers that is kept in a whole one, and the reverse for a division."""
+    """Yield edits that turn an integer sum or an integer division into a floating-point one."""
     for node in source.of_type("declaration"):
         kind = node.child_by_field_name("type")
         function = source.text(enclosing(node, "function_definition"))
@@ -143,7 +143,7 @@ def _is_real(source: Source, statement: Node) -> bool:
 
 
 def guards(source: Source, lines: Sequence[int]) -> Iterator[Edit]:
-    """For a statement in a kernel that runs past an array's end, or before its start."""
+    """Yield edits that put a bounds test before a kernel's statements at these lines."""
     for statement in (each for line in lines for each in source.statements_at(line)[:1]):
         if statement.type != "expression_statement" or not source.is_on_device(statement):
             continue

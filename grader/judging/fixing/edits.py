@@ -13,7 +13,7 @@ from grader.sandbox import Files
 
 
 class Change(NamedTuple):
-    """Other text for some bytes of a file."""
+    """A change replaces the bytes from `start` to `end` of a file with `text`."""
 
     start: int
     end: int
@@ -25,9 +25,9 @@ class Edit:
     file: str
     changes: tuple[Change, ...]
     rarity: float
-    """Of such a slip. Below 1 it is a common one, and above 3 a long shot."""
+    """How rare the mistake is. Below 1 it is common, and above 3 it is a long shot."""
     switches: tuple[Change, ...] = ()
-    """Whole expressions with the same effect, if it can be switched on in a running program."""
+    """The same edit as whole expressions, if it can be switched on without a new build."""
 
     def applied(self, files: Files) -> Files:
         content = files[self.file]
@@ -39,7 +39,7 @@ class Edit:
         return sorted({files[self.file].count(b"\n", 0, each.start) + 1 for each in self.changes})
 
     def places(self, files: Files) -> list[Place]:
-        """Each line as it stands, and in a remark as it would."""
+        """Return each affected line as it stands, with a remark that says how to change it."""
         content, found = files[self.file], []
         for line in self.lines(files):
             own = tuple(c for c in self.changes if content.count(b"\n", 0, c.start) + 1 == line)
@@ -57,7 +57,7 @@ def replacing(node: Node, text: str) -> Change:
 
 
 def line_before(source: Source, node: Node, text: str) -> Change:
-    """A line of its own, as a pragma needs. The node must stand among other statements."""
+    """Insert `text` before a statement in a block. A pragma always gets a line of its own."""
     start = source.line_start(node)
     indent = source.between(start, node.start_byte)
     if indent.strip():
@@ -68,7 +68,7 @@ def line_before(source: Source, node: Node, text: str) -> Change:
 
 
 def removal(source: Source, node: Node) -> Change:
-    """With its line, if nothing else stands there."""
+    """Remove the node, and its line too if nothing else is on it."""
     start, end = source.line_start(node), source.content.find(b"\n", node.end_byte - 1) + 1
     if end and source.between(start, end).strip() == source.text(node).strip():
         return Change(start, end, "")

@@ -16,7 +16,7 @@ def is_mendable(check: CheckResult) -> bool:
 
 
 class Flaw:
-    """All core checks that fail, or else the first edge check or rule."""
+    """A flaw is all the core checks that fail, or else the first failed edge check or rule."""
 
     def __init__(self, plan: Plan, program: str, checks: Sequence[CheckResult]) -> None:
         self.plan, self.program, self.checks = plan, program, checks
@@ -35,13 +35,13 @@ class Flaw:
         return sorted({place.line for each in found for place in each.places if place.file == file})
 
     def cases_of(self, checks: Iterable[CheckResult]) -> list[Case]:
-        """The inputs that they fail on, the smallest first."""
+        """Return the inputs that these checks fail on, the smallest first."""
         found = (each for check in checks for each in (check.smallest, check.found) if each)
         cases = (self.plan.assignment.case_type.model_validate(each.case) for each in found)
         return sorted(dict.fromkeys(cases), key=lambda case: case.complexity)
 
     def allows(self, now: CheckResult) -> bool:
-        """A mended program may keep another flaw that it had, but only a lesser one."""
+        """Tell whether a fixed program may have this result. It may keep a lesser, older flaw."""
         before = next((check for check in self.checks if check.id == now.id), None)
         if now.status == "passed" or before is None:
             return now.status == "passed"
@@ -52,7 +52,7 @@ class Flaw:
         return now.status == before.status
 
     def _ordinary_cases(self) -> Iterator[Case]:
-        """Two of each check that a fix must pass."""
+        """Yield about two cases of each check that a fix must pass."""
         spared = {c.id for c in self.checks if c.status != "passed" and c not in self.targets}
         for check, settings in self.plan.checks_of(self.program):
             cases = cases_for(check, settings, self.plan.seed)

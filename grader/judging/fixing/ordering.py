@@ -56,7 +56,7 @@ def for_races(source: Source, lines: Sequence[int]) -> Iterator[Edit]:
 
 
 def for_deadlocks(source: Source) -> Iterator[Edit]:
-    """A barrier or a collective call that stands under an `if` is taken out of it."""
+    """Yield edits that move a barrier or a collective call out of an `if`."""
     for node in source.of_type("expression_statement", "preproc_call"):
         text, branch = source.text(node).strip(), enclosing(node, "if_statement")
         if not (MEETING.match(text) and branch and "\n" not in text):
@@ -112,7 +112,7 @@ def _clauses(source: Source, racing: Sequence[Node]) -> Iterator[Edit]:
 
 
 def _waits(source: Source, racing: Sequence[Node], wait: str) -> Iterator[Edit]:
-    """Before or after each statement that holds one of them, where all threads pass."""
+    """Yield edits that put `wait` before or after each racing statement, or one around it."""
     for statement in sorted(racing, key=lambda each: -each.start_byte):
         for node in (statement, *ancestors(statement)):
             block = node.parent
@@ -169,7 +169,7 @@ def _fences(source: Source) -> Iterator[Edit]:
 
 
 def _update(source: Source, statement: Node) -> tuple[str, str, str] | None:
-    """What it updates, by which operation, and with what."""
+    """Parse an update such as `sum += x` into its target, its operation and its operand."""
     text = re.sub(
         r"\s*(?<![-+<>=!])([-+*|&^<>]?=|[<>](?![<>]))(?!=)\s*", r" \1 ", source.text(statement)
     )
@@ -191,7 +191,7 @@ def _written_names(source: Source, node: Node) -> list[str]:
 
 
 def _pragmas_around(source: Source, statement: Node) -> Iterator[tuple[Node, Node]]:
-    """Those that may take a clause, each with the statement that it applies to."""
+    """Yield the enclosing pragmas that may take a clause, each with its statement."""
     for node in (statement, *ancestors(statement)):
         before = node.prev_named_sibling
         if before and re.match(r"#\s*pragma\s+omp\s+(parallel|for)", source.text(before)):
@@ -199,7 +199,7 @@ def _pragmas_around(source: Source, statement: Node) -> Iterator[tuple[Node, Nod
 
 
 def _is_parallel_code(source: Source, node: Node) -> bool:
-    """Directly in a parallel region, and not in a loop that its threads share."""
+    """Tell whether the node is in a parallel region, but not in a loop that its threads share."""
     pragmas = [
         source.text(each) for each, region in _pragmas_around(source, node) if region != node
     ]
@@ -230,7 +230,7 @@ def _next_statement(node: Node) -> Node | None:
 
 
 def _after(source: Source, last: Node, text: str) -> Change:
-    """At the end of the block that this statement ends."""
+    """Insert `text` at the end of the block whose last statement is `last`."""
     closing = (last.parent or last).children[-1]
     indent = source.between(source.line_start(last), last.start_byte)
     if source.line(closing) == source.line(last) or indent.strip():

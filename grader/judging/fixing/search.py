@@ -26,7 +26,7 @@ from grader.sandbox import Files
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp", ".cuh")
 # Anything larger is a library or a table.
 MOST_SOURCE_BYTES = 40_000
-# A short run mostly waits, above all for MPI to start.
+# Several sandboxes run at once, since a short run mostly waits, above all for MPI to start.
 SANDBOXES = 3
 
 
@@ -72,7 +72,10 @@ def smallest_fix(plan: Plan, hand_in: HandIn, findings: Findings) -> SuggestedFi
 def _proven(
     candidates: Candidates, earlier: Sequence[Place]
 ) -> Iterator[tuple[Edit | None, list[str]]]:
-    """A program often shares the file that another's fix changed, or has a copy of its bug."""
+    """Yield the edits that prove to be fixes, each with the checks that it mends.
+
+    After another program's fix, first try no edit (they may share a file), then the same edit.
+    """
     unhurried = replace(candidates.trials, deadline=inf)
     copies = chain([None], islice(candidates.like(earlier), 2)) if earlier else ()
     for trials, edits in ((unhurried, copies), (candidates.trials, candidates)):
@@ -80,7 +83,7 @@ def _proven(
 
 
 def _sources(plan: Plan, files: Files, program: str, only_its_own: bool) -> list[Source]:
-    """A file that the programs share may change only before any of them has been proven."""
+    """Parse the files that may be edited. Shared ones may be only until a program is fixed."""
     assignment = plan.assignment
     own = assignment.method(program).solutions(files)
     mains = {

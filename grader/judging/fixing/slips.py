@@ -11,7 +11,7 @@ from grader.judging.fixing.edits import Change, Edit, removal, replacing, togeth
 from grader.judging.fixing.source import LOOPS, Source, ancestors, enclosing, first_name, is_field
 
 Options = Iterator[tuple[str, float]]
-"""Other texts for a node, each with its rarity."""
+"""Options are replacement texts for a node, each with its rarity."""
 
 OPERATORS = {
     "<": {"<=": 0.5, ">": 3.2},
@@ -195,7 +195,7 @@ def _other_calls(source: Source, node: Node) -> Options:
 
 
 def _other_sizes(source: Source, node: Node, arguments: Node) -> Options:
-    """For the argument that is a number of bytes."""
+    """Yield other sizes for the argument that gives a number of bytes, as in `malloc`."""
     function = source.field(arguments.parent or arguments, "function")
     if not TAKES_BYTES.fullmatch(function) or node != arguments.named_children[:3][-1]:
         return
@@ -209,7 +209,7 @@ def _other_sizes(source: Source, node: Node, arguments: Node) -> Options:
 
 
 def _swaps(source: Source) -> Iterator[Edit]:
-    """Of two formulas that are given in the wrong order."""
+    """Yield edits that swap two neighbouring arguments, if both are formulas or integers."""
     for arguments in source.of_type("argument_list"):
         for first, second in pairwise(arguments.named_children):
             texts = source.text(first), source.text(second)
@@ -222,7 +222,7 @@ def _swaps(source: Source) -> Iterator[Edit]:
 
 
 def _rarity_as_bound(source: Source, node: Node) -> float | None:
-    """Where a whole number stands that may be off by one."""
+    """Return the rarity of an off-by-one mistake here, or None if there can be none."""
     parent, numbers = node.parent, source.whole_numbers(node)
     is_formula = node.type == "binary_expression" and source.field(node, "operator") in ARITHMETIC
     is_plain = is_formula or source.text(node) in numbers
@@ -245,7 +245,7 @@ def _rarity_as_bound(source: Source, node: Node) -> float | None:
 
 
 def _bounded(source: Source, node: Node) -> Options:
-    """The last part or block is seldom full."""
+    """Yield the expression clamped to a size, since the last part or block is seldom full."""
     text, known = source.text(node), source.declarations(node)
     is_index = node.parent is not None and node.parent.type == "subscript_argument_list"
     if not (source.is_on_device(node) if is_index else source.field(node, "operator") == "+"):
@@ -259,7 +259,7 @@ def _bounded(source: Source, node: Node) -> Options:
 
 
 def _with_remainder(source: Source, node: Node) -> Options:
-    """The last thread or rank takes what is left over."""
+    """Yield forms of the expression in which the last thread or rank takes the remainder."""
     own, text = _own_number(source, node), source.text(node)
     if not (own and source.field(node, "operator") in ("+", "*", "/")):
         return
@@ -271,7 +271,7 @@ def _with_remainder(source: Source, node: Node) -> Options:
 
 
 def _own_number(source: Source, node: Node) -> str | None:
-    """The variable that holds the thread's or the rank's number."""
+    """Find the variable that holds the thread's or the rank's number."""
     found = OWN_NUMBER.findall(source.content.decode(errors="replace"))
     names = (first or second for first, second in found)
     return next((name for name in names if name in source.declarations(node)), None)
@@ -290,7 +290,7 @@ def _is_value(node: Node) -> bool:
 
 
 def _is_loop_header(node: Node) -> bool:
-    """A part of `for (i = …; i < …; i++)` that must keep its form."""
+    """Tell whether this is a part of `for (i = …; i < …; i++)` that must keep its form."""
     parts = ("initializer", "condition", "update")
     if any(is_field(node, "for_statement", part) for part in parts):
         return True
@@ -305,7 +305,7 @@ def _is_in_loop(node: Node) -> bool:
 
 
 def _is_target(node: Node) -> bool:
-    """A name that is being declared, called or given a value."""
+    """Tell whether this is a name that is being declared, called or given a value."""
     parent = node.parent
     if parent is None or parent.child_by_field_name("declarator") == node:
         return True
@@ -323,7 +323,7 @@ def _is_target(node: Node) -> bool:
 
 
 def _switchable(node: Node) -> Node:
-    """One of CUDA's built-in names is a value only with its `.x`."""
+    """Return the expression to switch. A name such as `threadIdx` is a value only with `.x`."""
     return node.parent if node.parent and is_field(node, "field_expression", "argument") else node
 
 

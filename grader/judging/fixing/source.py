@@ -19,12 +19,12 @@ FORMULA = re.compile(
 WHOLE_NUMBER = re.compile(r"\b(int|long|short|unsigned|size_t|u?int\d+_t|ptrdiff_t|ll)\b")
 STATEMENTS = ("_statement", "declaration", "for_range_loop", "preproc_call")
 LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
-# What must be known when it is compiled, and what cannot hold an expression of another form.
+# These are never edited: they must be known at compile time, or cannot hold another expression.
 FIXED = (
     *("array_declarator", "template_argument_list", "static_assert_declaration", "comment"),
     *("sizeof_expression", "enum_specifier", "parameter_list", "gnu_asm_expression", "ERROR"),
 )
-# Constants, reading the arguments, printing, clocks, and checks for errors.
+# Constants, argument parsing, printing, clocks and error checks are not edited either.
 OUTSIDE_VALUES = r".*(argv|(?i:time)(ofday)?\(|::now\()"
 BESIDE_THE_POINT = {
     "declaration": re.compile(r"(static|constexpr)\b|const [\w ]+= *[\d *<+-]+;"),
@@ -58,7 +58,7 @@ class Source:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """Of the code that runs and may decide an answer, the outer ones first."""
+        """List the nodes of the code that runs and may decide an answer, the outer ones first."""
         formulas = {found.start() for found in FORMULA.finditer(self.content)}
         tops = [node for node in descendants(self.root) if self._is_run(node, formulas)]
         within = (each for top in tops for each in self._running(top))
@@ -68,12 +68,12 @@ class Source:
         return [node for node in self.nodes if node.type in types]
 
     def statements_at(self, line: int) -> list[Node]:
-        """The innermost first."""
+        """Return the statements that start on this line, the innermost first."""
         found = (n for n in self.nodes if n.type.endswith(STATEMENTS) and self.line(n) == line)
         return [node for node in found if node.type != "compound_statement"][::-1]
 
     def declarations(self, around: Node) -> dict[str, Node]:
-        """Of the variables that can be seen there, by their names, the nearest scope's first."""
+        """Map the variables that are visible at `around` to their declarations, nearest first."""
         found: dict[str, Node] = {}
         for scope in ancestors(around):
             nearby = [each for each in scope.children if each.end_byte <= around.start_byte]
@@ -108,7 +108,7 @@ class Source:
         return bool(re.search(r"__(global|device)__[^;}]*$", head))
 
     def _head(self, declaration: Node, name: str) -> str:
-        """The declarator of that name, without its value."""
+        """Return the declarator of that name, without its value."""
         for each in declaration.children_by_field_name("declarator"):
             if self.declared_name(each) == name:
                 return self.text(each).partition("=")[0].strip()
@@ -159,7 +159,7 @@ def is_field(node: Node, parent_type: str, name: str) -> bool:
 
 
 def _as_plain_cxx(content: bytes) -> bytes:
-    """Every byte stays in its place. A macro that is a formula becomes a declaration."""
+    """Rewrite CUDA as C++, and formula macros as declarations, keeping every byte's offset."""
     content = CUDA_WORDS.sub(lambda word: b" " * len(word[0]), content)
     content = LAUNCH.sub(rb"(  \1  )", content)
     return FORMULA.sub(lambda macro: b"int m =".ljust(len(macro[1])) + macro[2] + b";", content)

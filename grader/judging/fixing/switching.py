@@ -26,13 +26,13 @@ ERROR_LINE = re.compile(
 class Switched:
     executable: Executable
     numbers: Mapping[Edit, int]
-    """Of the edits that it holds."""
+    """The number that switches on each edit of this build."""
 
     @classmethod
     def built(
         cls, files: Files, edits: Sequence[Edit], build: Callable[[Files], object]
     ) -> Self | None:
-        """Edits at a line that does not compile are left out."""
+        """Build with all the edits, leaving out those at a line that does not compile."""
         firsts = {name: FIRST_NUMBER + EDITS_PER_FILE * at for at, name in enumerate(files)}
         for _ in range(MOST_BUILDS):
             numbers = {edit: firsts[edit.file] + at for at, edit in enumerate(edits, 1)}
@@ -41,7 +41,7 @@ class Switched:
                 {**files, **{n: _with_switches(files[n], n, firsts[n], numbers) for n in names}}
             )
             if isinstance(made, Compiled):
-                # The others lie in files that belong to another of its programs.
+                # Keep only the edits in this executable. The rest belong to other programs.
                 held = {
                     n for n in names if any(f in made.executable.content for f in _forms(firsts[n]))
                 }
@@ -62,7 +62,7 @@ class Switched:
 
 
 def _forms(number: int) -> tuple[bytes, bytes]:
-    """In the host's data, and in a kernel's PTX."""
+    """Return the number's bytes as they appear in the host's data and in a kernel's PTX."""
     return number.to_bytes(4, "little"), b" %d;" % number
 
 
@@ -75,7 +75,7 @@ def _switched_lines(files: Files, edit: Edit) -> set[tuple[str, int]]:
 
 
 def _with_switches(content: bytes, name: str, first: int, numbers: Mapping[Edit, int]) -> bytes:
-    """An expression E becomes `(switch() == 1 ? (other) : (E))`. Each line keeps its number."""
+    """Turn each expression E into `(switch() == 1 ? (other) : (E))`, keeping the line numbers."""
     others: dict[tuple[int, int], list[tuple[int, str]]] = defaultdict(list)
     for edit, number in numbers.items():
         for start, end, text in edit.switches if edit.file == name else ():

@@ -25,7 +25,8 @@ from grader.util.seeds import derive
 
 # An edit may make a loop endless, so its first run gets little more time than the original's.
 STRETCH, SPARE_SECONDS, MOST_SECONDS, INSTRUCTIONS_PER_NUMBER = 2, 0.15, 1.5, 2000
-# In time limits. The switches slow larger inputs down too much, and the largest are slow anyway.
+# These bound a case's extra time, in time limits. Switches slow larger inputs down too much, and
+# the largest are slow anyway.
 MOST_WITH_SWITCHES, LENGTHY = 0.3, 3
 
 
@@ -40,7 +41,7 @@ class Trials:
     files: Files
     benches: Sequence[Bench]
     threads: ThreadPoolExecutor
-    """One for each bench."""
+    """There is one thread for each sandbox in `benches`."""
     deadline: float
 
     def built(self, files: Files) -> object:
@@ -48,13 +49,13 @@ class Trials:
         return self.flaw.plan.assignment.build(self.benches[0], files, self.flaw.program).made
 
     def helps(self, edit: Edit) -> bool | None:
-        """Whether it passes the cases that failed. None if it does not build."""
+        """Tell whether the edit passes the cases that failed, or None if it does not build."""
         if not isinstance(program := self.built(edit.applied(self.files)), Compiled):
             return None
         return self._passes(program, self.flaw.failing)
 
     def passing(self, switched: Switched, edits: Sequence[Edit]) -> Iterator[Edit]:
-        """Those that pass some cases of every check, in the order given."""
+        """Yield the edits that pass some cases of every check, in the order given."""
         extra_time, (first, *rest) = self.flaw.plan.assignment.task.extra_time, self.flaw.probes
         probes = [first, *(case for case in rest if extra_time(case) < MOST_WITH_SWITCHES)]
         started, untried = time.monotonic(), iter(edits)
@@ -72,7 +73,10 @@ class Trials:
                     probes.insert(1, probes.pop(probes.index(case)))
 
     def mended_by(self, edit: Edit | None) -> list[str]:
-        """The checks and rules that it mends, if it also passes fresh cases and breaks no rule."""
+        """List the checks and rules that the edit mends, or none if it fails on fresh cases.
+
+        An edit that breaks a rule mends nothing either.
+        """
         flaw, bench, name = self.flaw, self.benches[0], self.flaw.program
         program = self.built(edit.applied(self.files) if edit else self.files)
         if not isinstance(program, Compiled) or not self._passes(program, flaw.failing):
@@ -99,7 +103,7 @@ class Trials:
         return [check.id for check in lost if self._passes(program, flaw.cases_of([check]))]
 
     def _lengthy_checks(self) -> set[str]:
-        """Edge checks that would take longer than all others. Only a failed case is run again."""
+        """Return the very slow edge checks. Of these, only a case that failed is run again."""
         plan = self.flaw.plan
         return {
             check.id
@@ -124,7 +128,7 @@ class Trials:
         bench: Bench,
         edit: Edit | None,
     ) -> Case | None:
-        """The first case that it fails. Past the first, a timeout may be the switches' fault."""
+        """Return the first case that fails. Later timeouts are excused, as switches cost time."""
         assignment, executable = self.flaw.plan.assignment, switched.with_on(edit)
         program = assignment.compiled(self.flaw.program, self.files, executable)
         assert isinstance(program, Compiled)

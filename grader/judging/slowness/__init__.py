@@ -1,4 +1,4 @@
-"""Why a right hand-in is slow. It changes no mark, and its failure faults nobody.
+"""Explaining why a correct hand-in is slow. This changes no mark, even if it fails.
 
 measured   threads and ranks, after their timed runs
 modelled   CUDA, in the emulator on any machine

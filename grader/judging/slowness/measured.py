@@ -23,18 +23,20 @@ from grader.platforms.profiling.waiting import Waits
 from grader.platforms.profiling.working import LEAST_FACTOR, Work
 from grader.platforms.program import Program, Trial
 
-# Within this factor of the reference's time, a program is near the limit. The second is for one
-# that may be no slower at all, as far as its rounds can tell.
+# Within NEAR times the reference's time, a program is near the machine's limit. NEAR_IN_DOUBT
+# applies instead if its rounds cannot show that it is slower at all.
 NEAR, NEAR_IN_DOUBT = 1.2, 1.4
 LEAST_SHARE = 0.1
-# Of the time that is left. A smaller input may fit a cache, so it is taken only for a longer run.
+# One run may take this share of the time left. Only a longer run gets a smaller input, since
+# that may fit a cache and mislead.
 SHARE_FOR_A_RUN = 0.5
 MOST_SECONDS_ALONE = 0.6
-# A larger imbalance is no accident of one run.
+# An imbalance below this may be an accident of one run, so it is sampled again.
 DOUBTFUL_IMBALANCE = 0.3
-# For work that is slow without any trait, unless the benchmark's marks end sooner.
+# Work with no known slow pattern is reported from this ratio on, or from full_marks if lower.
 PLAINLY_SLOW = 2.0
-# Of the time allowed, in a batch. It is enough for a timeline, and for causes that show in it.
+# In a batch, a program with full marks gets this share of the time. It is enough for a timeline,
+# and for the causes that show in it.
 SHARE_WITH_FULL_MARKS = 0.25
 
 T = TypeVar("T")
@@ -44,7 +46,7 @@ class Subject(NamedTuple):
     name: str
     result: BenchmarkResult
     plan: Plan
-    """With the cores that it was timed on."""
+    """The plan is limited to the cores that the program was timed on."""
     program: Program[Any]
     reference: Program[Any] | None
     trial: Trial
@@ -57,7 +59,7 @@ class Subject(NamedTuple):
 
 @dataclass
 class _OfReference:
-    """What is known of it so far. Every hand-in of a batch is held against the same."""
+    """This caches the reference's measurements, which all hand-ins of a batch are compared with."""
 
     loops: Loops | None = None
     speed_up: float | None = None
@@ -69,7 +71,7 @@ class Diagnoser:
         self._references: dict[int, _OfReference] = {}
 
     def diagnosed(self, findings: Findings, subjects: Sequence[Subject]) -> Findings:
-        """The program that is furthest from full marks comes first, as time may run out."""
+        """Diagnose the programs. The furthest from full marks goes first, as time may run out."""
         started, found = time.monotonic(), list[Diagnosed]()
         for subject in sorted(subjects, key=_standing):
             is_brief = subject.plan.is_for_a_class and _standing(subject) >= 1
@@ -91,7 +93,7 @@ class Diagnoser:
 
 
 def _standing(subject: Subject) -> float:
-    """From 1 on, it has full marks."""
+    """Return the full-marks ratio over the program's own. At 1 or more it has full marks."""
     return settings_for(subject.result, subject.plan.settings).full_marks / subject.result.ratio
 
 
@@ -197,7 +199,7 @@ class _Diagnosis:
         return profiler.speed_up(*self._within(profiler.timed.seconds, most), busy)
 
     def _of_reference(self, measure: Callable[[Profiler], T]) -> T | None:
-        """In a sandbox of its own, which no student's code has touched."""
+        """Measure the reference in a sandbox of its own, which no student's code has touched."""
         if reference := self.subject.reference:
             seconds = self.subject.seconds / self.result.ratio
             with suppress(UnprofiledError), open_bench(self.subject.plan) as bench:
@@ -212,7 +214,7 @@ class _Diagnosis:
         return Profiler(bench, program, *self._within(seconds, most), self.end, timed, is_first)
 
     def _within(self, seconds: float, most: float) -> tuple[Trial, float]:
-        """The timed input, or a smaller one if that takes too long."""
+        """Halve the timed input until it should take at most `most` seconds, if it can be."""
         trial, assignment = self.subject.trial, self.subject.plan.assignment
         while seconds > most:
             half = assignment.task.halved(trial)
@@ -226,7 +228,7 @@ class _Diagnosis:
         return next((each.speed_up for each in points if (each.program, each.cores) == at), None)
 
     def _most_speed_up(self) -> float:
-        """The cores allow so much, or less where even one worker takes much of the bandwidth."""
+        """Return the highest speed-up that the cores and the memory bandwidth allow."""
         points = self.scaling.points if self.scaling else []
         alone = (p for p in points if (p.program, p.cores) == (self.subject.name, 1))
         shares = [each.bandwidth_share for each in alone if each.bandwidth_share]

@@ -1,4 +1,4 @@
-"""From what was found in the programs to what the record says of them."""
+"""Ranking the causes of slowness that were found, and adding them to the findings."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -30,13 +30,13 @@ def slowdowns(program: str, found: Iterable[Finding], seconds: float) -> list[Sl
 
 
 def undiagnosed(program: str, error: Exception) -> Diagnosed:
-    # Any other error's words may quote the reference.
+    # Any other error's message may quote the reference, so it is not shown.
     why = str(error) if isinstance(error, UnprofiledError) else f"{type(error).__name__} arose."
     return Diagnosed(Profile(program=program, summary=f"Its speed was not looked into. {why}"))
 
 
 def with_diagnosis(findings: Findings, diagnosed: Sequence[Diagnosed], started: float) -> Findings:
-    """What is known of its other programs stays, as when one benchmark is regraded."""
+    """Add these diagnoses. Those of other programs stay, as when one benchmark is regraded."""
     fresh = {each.profile.program for each in diagnosed}
     found = [each for each in findings.diagnosis if each.program not in fresh]
     found += [slowdown for each in diagnosed for slowdown in each.slowdowns]

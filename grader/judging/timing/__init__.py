@@ -1,4 +1,4 @@
-"""Performance: the submission and the reference in turn, on the same cores and inputs."""
+"""Timing the submission and the reference in turn, on the same cores and inputs."""
 
 from grader.judging.timing.paired import Contestant, Race
 

@@ -9,7 +9,7 @@ TOPOLOGY = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
 
 @cache
 def siblings(cpu: int) -> tuple[int, ...]:
-    """This CPU and those that share its core."""
+    """Return this CPU and those that share its core."""
     try:
         spans = [span.split("-") for span in Path(TOPOLOGY.format(cpu)).read_text().split(",")]
         return tuple(each for span in spans for each in range(int(span[0]), int(span[-1]) + 1))
@@ -18,7 +18,7 @@ def siblings(cpu: int) -> tuple[int, ...]:
 
 
 def furthest_apart(cpus: Sequence[int], count: int) -> tuple[int, ...]:
-    """In the order in which to use them: none shares a core while another core is free."""
+    """Choose `count` CPUs in order of use, so that none shares a core while another is free."""
 
     def place_in_core(cpu: int) -> int:
         return sum(other < cpu and other in cpus for other in siblings(cpu))

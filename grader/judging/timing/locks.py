@@ -17,18 +17,21 @@ from grader.util.locking import LockWait
 WAITING = "Waiting for another grader on this machine, so as not to disturb timing."
 
 log = logging.getLogger(__name__)
-# Waited for in vain, and so not again for every hand-in.
+# These lock folders timed out once, so later hand-ins do not wait for them again.
 _stuck: set[Path] = set()
 
 
 @contextlib.contextmanager
 def claim_machine(timing: Timing, *, alone: bool) -> Iterator[None]:
-    """After `wait_seconds` it goes on regardless, and the neighbour's load shows in the result."""
+    """Lock the machine, shared or alone. After `wait_seconds`, go on without the lock.
+
+    The other grader's load then shows in the result.
+    """
     wait = LockWait(
         WAITING, most_seconds=0 if timing.lock_folder in _stuck else timing.wait_seconds
     )
     with _opened(timing.lock_folder, "machine") as lock:
-        # Whoever waits holds the turnstile, so that a stream of sharers cannot starve a timer.
+        # A waiter holds the turnstile lock, so that a stream of checks cannot starve timing.
         with _opened(timing.lock_folder, "turnstile") as turnstile:
             acquired = [wait.acquire(turnstile), wait.acquire(lock, shared=not alone)]
         if all(acquired):
@@ -41,7 +44,7 @@ def claim_machine(timing: Timing, *, alone: bool) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _opened(folder: Path, name: str) -> Iterator[int]:
-    """Reading is all that flock takes, so every user can lock a file that another one made."""
+    """Open a lock file read-only. That is enough for flock, so any user can lock it."""
     path, flags = folder / name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
     try:
         with contextlib.suppress(FileExistsError):

@@ -15,7 +15,7 @@ SHORTEST_WATCH_SECONDS = 2.0
 
 
 class Watch:
-    """Time in which a core was neither idle nor ours went to a neighbour, or another guest's VM."""
+    """Measures the time in which cores were neither idle nor ours, but used by others or a VM."""
 
     def __init__(self, sandboxes: Sequence[Sandbox]) -> None:
         self._sandboxes = sandboxes
@@ -29,7 +29,7 @@ class Watch:
         return round(max(0.0, others / max(seconds, SHORTEST_WATCH_SECONDS)), 3)
 
     def _idle_or_ours(self) -> float | None:
-        """None under a kernel that keeps no such count."""
+        """Return the CPU seconds that were idle or ours, or None if the kernel keeps no count."""
         counts = _ticks()
         if not any(map(any, counts)):
             return None
@@ -38,13 +38,13 @@ class Watch:
 
 
 def _ticks() -> list[list[int]]:
-    """How each CPU has spent its time."""
+    """Read how each CPU has spent its time, in clock ticks."""
     rows = re.findall(r"^cpu\d+ (.*)", Path("/proc/stat").read_text(), re.MULTILINE)
     return [list(map(int, row.split())) for row in rows]
 
 
 def gpu_in_use(uuid: str) -> bool:
-    """To be asked while no sandbox of ours is running."""
+    """Tell whether any process uses the GPU. Call this while none of our sandboxes is running."""
     argv = ["nvidia-smi", f"--id={uuid}", "--query-compute-apps=pid", "--format=csv,noheader"]
     try:
         listed = subprocess.run(argv, capture_output=True, text=True, timeout=30)

@@ -1,4 +1,4 @@
-"""Rounds of the benchmarks that share their runs, until each ratio is known well enough."""
+"""Timing a submission and the reference in rounds, until each ratio is known well enough."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -21,7 +21,8 @@ from grader.util.seeds import derive
 # The time that a clock inside the program does not see is the grader's own, and so the same for
 # the reference. This much more means that the clock was tampered with.
 UNSEEN_FACTOR, UNSEEN_SECONDS = 2.0, 0.001
-# Shares of the doubt that makes a score provisional. Regrades spread further than an interval says.
+# These are shares of the uncertainty that makes a score provisional. They are below 1 because
+# regrades spread further than an interval says.
 SETTLED, IN_DOUBT = 0.25, 0.5
 
 T = TypeVar("T")
@@ -45,19 +46,19 @@ class Race:
     """For each benchmark, the part of a run that it scores."""
     seed: int
     baseline_ratios: Mapping[str, float] = field(default_factory=dict)
-    """For each benchmark, if the baseline stands in for the reference."""
+    """The baseline's ratio for each benchmark, if the baseline stands in for the reference."""
     reference_gains: Mapping[str, float] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)
-    """That of both sandboxes, which tells of pauses."""
+    """Both sandboxes share this ledger, which records how long they were paused."""
     sizes: tuple[tuple[str, int], ...] = ()
     trials: list[Trial] = field(default_factory=list)
     theirs: list[Timed] = field(default_factory=list)
     ours: list[Timed] = field(default_factory=list)
     setting_up: float = 0.0
-    """What the last round took to make its input, and to start both programs."""
+    """The seconds that the last round took to make its input and to start both programs."""
 
     def run(self, timing: Timing, doubt: Callable[[BenchmarkResult], float]) -> Failure | None:
-        """`doubt` gives the share of the points that a result's interval spans."""
+        """Run the rounds. `doubt` gives the share of the points that a result's interval spans."""
         started = self._now()
         while True:
             if failure := self._round():
@@ -82,7 +83,7 @@ class Race:
         return [self._result(name, part) for name, part in self.parts.items()]
 
     def audit(self) -> Failure | None:
-        """A failure forfeits the results. A flag leaves them to a TA."""
+        """Look for cheating in the timed runs. A failure forfeits them, and a flag asks a TA."""
         bench, rounds = self.submission.bench, list(zip(self.trials, self.theirs, strict=True))
         audit = partial(self.submission.program.audit, bench, rounds, self.results()[0].ratio)
         if failure := self._confirmed(audit):
@@ -104,7 +105,7 @@ class Race:
 
     @property
     def _is_suspect(self) -> bool:
-        """Nobody is accused on the strength of a few rounds."""
+        """Tell whether the timing looks suspect. If so, more rounds run before any accusation."""
         return bool(self._missed_time() or any(each.suspicion for each in self.theirs))
 
     def _now(self) -> float:
@@ -130,13 +131,13 @@ class Race:
         return None
 
     def _pair(self, trial: Trial, step: int) -> tuple[Timed, Timed] | Failure:
-        """The submission's time and the reference's. With a `step` of -1 the reference is first."""
+        """Time the submission and the reference. With a `step` of -1 the reference runs first."""
         started = self._now()
         # Both start up at once, so that the timed runs follow one another closely.
         with ThreadPoolExecutor(1) as beside:
             preparing = beside.submit(self.reference.prepare, trial)
             unready = self.submission.prepare(trial)
-        # The start-up is the grader's own, and MPI's fails now and then.
+        # A failed start-up is retried, since it is the grader's own and MPI's fails now and then.
         if failure := preparing.result() and self.reference.prepare(trial):
             raise self._reference_failed(failure)
         if failure := unready and self.submission.prepare(trial):

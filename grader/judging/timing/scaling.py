@@ -1,4 +1,4 @@
-"""A program's time on more and more cores. This is advice, and earns no marks."""
+"""Timing a program on more and more cores. This is advice, and earns no marks."""
 
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -20,7 +20,7 @@ MOST_PASSES = 3
 
 
 def peak_bandwidth(bench: Bench, array_bytes: int) -> float:
-    """Bytes a second, measured on an array as large as the program's."""
+    """Measure the memory bandwidth in bytes a second, on an array as large as the program's."""
     script = f"g++ -fopenmp -O3 -march=native probe.cpp && ./a.out {array_bytes}"
     files = {"probe.cpp": own_file(__package__, "bandwidth.cpp")}
     env = {"OMP_NUM_THREADS": str(bench.cores)}
@@ -40,7 +40,10 @@ def sweep(
     seed: int,
     first_counts: Collection[int] | None = None,
 ) -> Scaling:
-    """With `first_counts`, any others but one core are swept only while there is time."""
+    """Time the programs on each number of cores.
+
+    With `first_counts`, only those and one core are sure to run. Others run while there is time.
+    """
     counts = [cores for cores in settings.cores if cores <= bench.cores]
     points: list[ScalingPoint] = []
     cut_short: list[str] = []
@@ -76,7 +79,7 @@ def _times(
     seed: int,
     first_counts: Collection[int] | None,
 ) -> tuple[dict[int, float], tuple[int, Failure] | None]:
-    """Median seconds by number of cores, below the least number that fails."""
+    """Return the median seconds by number of cores, and the failure on the fewest cores, if any."""
     started, is_brief = time.monotonic(), first_counts is not None
     needed = {1, *(counts if first_counts is None else first_counts)}
     # Powers of two outline the curve best.
