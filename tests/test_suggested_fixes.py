@@ -29,7 +29,9 @@ def test_a_fix_changes_no_mark_until_it_is_accepted(tmp_path):
     assert changed_lines(fix["diff"]) == ["+#pragma omp barrier"]
     assert fix["correctness"] == 90
     assert course.column("correctness") == {"s01": "0", "s02": "90"}
-    assert "a fix was found (s01.cpp:16, for 90 points): s01" in course.do("resolve")
+    assert "a fix was found (s01.cpp:16, correctness 90 before any deduction): s01" in course.do(
+        "resolve"
+    )
     assert "No fix was found for s02" in course.refuses("resolve", "s02", "--accept-fix")
 
     course.do("resolve", "s01", "--accept-fix")

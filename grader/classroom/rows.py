@@ -144,7 +144,8 @@ def _needs(student: Student, record: Record) -> Iterator[Need]:
         )
     if fix := record.suggested_fix:
         where = listed([f"{place.file}:{place.line}" for place in fix.places])
-        yield Need("fix", "a fix was found", f"{where}, for {number(fix.correctness or 0)} points")
+        worth = f"correctness {number(fix.correctness or 0)} before any deduction"
+        yield Need("fix", "a fix was found", f"{where}, {worth}")
     for name in dict.fromkeys(repair.id for repair in record.repairs):
         yield Need("repair", name)
     if record.fault:

@@ -133,5 +133,6 @@ def _draw(record: "Record", plot: Path) -> None:
         from grader.reports.scaling_plot import draw_scaling
 
         draw_scaling(plot, record.scaling, record.machine)
+        options.err.print(f"Wrote {plot}. The next check will see it.", soft_wrap=True)
     else:
         options.err.print(f"{plot} was not drawn, because nothing could be timed.", soft_wrap=True)

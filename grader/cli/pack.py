@@ -38,4 +38,6 @@ def pack(
     options.out.print(f"{out}: {counted(len(files), 'file')}", *lines, sep="\n", soft_wrap=True)
     if not problems:
         options.out.print(f"It builds and is complete. `grader check {out}` runs its checks.")
+    else:
+        options.out.print("The zip was written all the same. Mend these, and pack again.")
     raise typer.Exit(int(bool(problems)))

@@ -62,7 +62,7 @@ def proposal(
         ratios = ", ".join(f"{record.student} {_stated(each):.2f}x" for each, record in good)
         yield f"# {ratios}; baseline {_stated(naive[0]):.2f}x." if naive else f"# {ratios}."
         if not found.parts_them:
-            yield f"# The baseline is too close to these to be held to {BASELINE_SHARE:.0%}."
+            yield f"# The baseline is so fast that it earns over {BASELINE_SHARE:.0%} for speed."
         scores = [record.benchmark_points[benchmark] for record in measured]
         if why := next((each.why for each in scores if each.state == "provisional"), None):
             yield f"# Provisional, {why}."

@@ -46,7 +46,7 @@ class Edit:
             edited = Edit(self.file, own, 0).applied(files)[self.file]
             new = edited.split(b"\n")[line - 1].decode(errors="replace").strip()
             added = edited.count(b"\n") - content.count(b"\n")
-            remark = f"put `{new}` before it" if added > 0 else f"make it `{new}`"
+            remark = f"put `{new}` before it" if added > 0 else f"change the line below to `{new}`"
             if place := place_of(files, self.file, line):
                 found.append(place.saying("remove it" if added < 0 or not new else remark))
         return distinct(found)
