@@ -217,7 +217,7 @@ def test_links_are_never_followed(tmp_path):
     archive = tarred(CLEAN, links=[("link.h", str(secret))])
     for submission in (read_submission(folder, LIMITS), read(tmp_path, "s02.tgz", archive)):
         assert submission.files == CLEAN
-        assert "link.h is a link" in submission.notes[0]
+        assert "link.h was left out" in submission.notes[0]
 
 
 def test_a_link_to_a_file_of_the_hand_in_is_that_file(tmp_path):

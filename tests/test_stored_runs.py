@@ -32,7 +32,8 @@ TOTALS = {"1": "99", "2": "14.18", "3": "98", "4": "97.5", "5": "60", "6": "", "
 
 def unpacked(folder):
     with tarfile.open(ROOT / "tests/stored/schema-1.tar.gz") as archive:
-        archive.extractall(folder, filter="fully_trusted")
+        archive.extraction_filter = lambda member, _: member  # Python 3.11.2 takes no `filter`
+        archive.extractall(folder)
     return folder / "run"
 
 
