@@ -70,7 +70,10 @@ def test_the_folder_is_closed_to_others_and_then_removed(tmp_path, monkeypatch):
         ({"bug/expected.toml": on("../right")}, "there is no example ../right"),
         ({"bug/expected.toml": on("bug")}, "circle: bug -> bug"),
         ({"right/expected.toml": on("bug")}, "circle: bug -> right -> bug"),
-        ({"right/a.c": "one\nthree\n"}, "a.c.diff does not fit: a.c does not match the patch at line 1"),
+        (
+            {"right/a.c": "one\nthree\n"},
+            "a.c.diff does not fit: a.c does not match the patch at line 1",
+        ),
         ({"bug/expected.toml": 'about = "y"'}, "a.c.diff does not fit: the hand-in has no"),
         ({"bug/a.c.diff": "2c2\n< two\n---\n> 2\n"}, "a.c.diff is not a unified diff"),
         ({"bug/a.c.diff": PATCH.removesuffix("+2\n")}, "a.c.diff does not fit"),
