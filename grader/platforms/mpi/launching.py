@@ -31,6 +31,8 @@ OPEN_MPI_ENVIRONMENT = {
     # Ranks are killed, not finalised, so their files must lie where the sandbox clears up.
     "OMPI_MCA_btl_vader_backing_directory": ".",
     "PMIX_MCA_gds": "hash",
+    # No rank uses UCX, but each would spend 40 ms on its hooks into the C library.
+    "UCX_MEM_EVENTS": "n",
 }
 # By address, since a sandbox may have nothing that resolves a name.
 MPICH_OPTIONS = ("-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1")
@@ -45,7 +47,7 @@ MPICH_ENVIRONMENT = {
     "UCX_ERROR_SIGNALS": "",
     "UCX_MEM_EVENTS": "n",
 }
-MPICH_LIBRARY = f"{OURS}/mpich.so"
+RANK_LIBRARY = f"{OURS}/rank.so"
 # mpiexec would read the sandbox's input itself, and so hide whether a rank does. mpi_gate.c needs
 # its process id.
 MPIEXEC = ("sh", "-c", 'PARGRADE_MPIEXEC=$$ exec mpiexec "$@" </dev/null', "sh")
@@ -91,13 +93,15 @@ def on_ranks(bench: Bench, ranks: int, job: Job, rank_env: Mapping[str, str] | N
     """The job under mpiexec. Only the ranks get `rank_env`, and mpiexec does not."""
     bench.sandbox.require_connections()
     crowded = str(int(ranks > bench.cores))
-    files, rank_env = dict(job.files), dict(rank_env or {})
+    is_mpich, rank_env = find(bench).is_mpich, preloading(RANK_LIBRARY, rank_env)
+    source = own_files(__package__, "mpich.c" if is_mpich else "open_mpi.c")
+    library = build_own(bench, ["gcc", *SHARED_LIBRARY, *source, "-ldl"], source)
+    files = {**job.files, RANK_LIBRARY: library}
     env = {"HWLOC_SYNTHETIC": f"core:{bench.cores} pu:1"}  # exploring the real machine is slow
     options: Sequence[str]
-    if find(bench).is_mpich:
+    if is_mpich:
         env |= MPICH_ENVIRONMENT | {"PARGRADE_CROWDED": crowded}
-        files |= own_files(__package__, "mpich.supp") | {MPICH_LIBRARY: _mpich_library(bench)}
-        rank_env = preloading(MPICH_LIBRARY, rank_env)
+        files |= own_files(__package__, "mpich.supp")
         rank_env["ASAN_OPTIONS"] += f":suppressions={OURS}/mpich.supp"
         options = [*MPICH_OPTIONS, *(word for each in rank_env.items() for word in ("-env", *each))]
     else:
@@ -131,8 +135,3 @@ def with_mpi4py(bench: Bench, job: Job) -> Job:
         library = f"{OURS}/libmpi.so.12"
         files[library] = alias
     return replace(job, files=files, env={**job.env, "MPI4PY_LIBMPI": library}) if library else job
-
-
-def _mpich_library(bench: Bench) -> bytes:
-    files = own_files(__package__, "mpich.c")
-    return build_own(bench, ["gcc", *SHARED_LIBRARY, *files, "-ldl"], files)
