@@ -1,11 +1,15 @@
-"""The order in which several jobs take a batch."""
+"""How many jobs take a batch, and in which order."""
 
+import os
+
+import pytest
 from conftest import example_files, plan_for, write_files
 from test_intake import zipped
 
 from grader.batch.passes import ToCheck
-from grader.batch.pool import slowest_first
+from grader.batch.pool import default_jobs, slowest_first
 from grader.intake import find_hand_ins
+from grader.sandbox.gpu import Card, NoGpu
 
 
 def test_python_solutions_start_first_and_the_rest_keep_their_order(tmp_path):
@@ -20,3 +24,21 @@ def test_python_solutions_start_first_and_the_rest_keep_their_order(tmp_path):
     to_check = list(map(ToCheck, find_hand_ins(write_files(tmp_path, uploads))))
     order = slowest_first(plan_for("prefix-sum"), to_check)
     assert [each.hand_in.student for each in order] == ["s3", "s5", "s1", "s2", "s4"]
+
+
+@pytest.mark.parametrize(
+    ("assignment", "gpu", "gigabytes", "jobs"),
+    [
+        ("prefix-sum", None, 64, 4),
+        ("reduction", Card(9, 0, 132, "H100", "", 0, 13), 64, 4),
+        ("reduction", NoGpu("none here"), 64, 8),
+        ("reduction", NoGpu("none here"), 10, 3),
+        ("prefix-sum", None, 2, 1),
+    ],
+)
+def test_eight_cores_are_shared_out_as_far_as_memory_allows(
+    assignment, gpu, gigabytes, jobs, monkeypatch
+):
+    plan = plan_for(assignment).with_host(cores=tuple(range(8)), gpu=gpu)
+    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": gigabytes, "SC_PAGE_SIZE": 1 << 30}.get)
+    assert default_jobs(plan) == jobs

@@ -29,7 +29,8 @@ Check = Callable[[Plan, ToCheck], Checked]
 
 def default_jobs(plan: Plan) -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(len(plan.host.cores) // CORES_PER_JOB, memory // MEMORY_PER_JOB))
+    cores = 1 if plan.emulates else CORES_PER_JOB  # the emulator interleaves threads by itself
+    return max(1, min(len(plan.host.cores) // cores, memory // MEMORY_PER_JOB))
 
 
 def check_all(

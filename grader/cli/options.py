@@ -73,7 +73,7 @@ Jobs = Annotated[
     typer.Option(
         min=1,
         help="Check this many hand-ins at once. The default is one job for every 2 cores "
-        "and for every 3 GB of memory, whichever gives fewer.",
+        "and for every 3 GB of memory, whichever gives fewer. An emulated job needs only one core.",
     ),
 ]
 Only = Annotated[

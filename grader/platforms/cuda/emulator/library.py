@@ -12,6 +12,8 @@ from grader.util.text import excerpt
 SUFFIXES = (".h", ".cpp", ".mk")
 # The compilers' versions, and the instructions that this processor has.
 TOOLCHAIN = "g++ -march=native -dM -E -x c++ /dev/null | sort; ldd --version; nvcc --version"
+# It is far larger than a hand-in, and a job may have only one core to compile it on.
+BUILDS_WORTH = 4
 
 _libraries: dict[tuple[str, Toolkit | None], bytes] = {}
 
@@ -42,7 +44,7 @@ def _kept_or_compiled(sandbox: Sandbox, limits: Limits) -> bytes:
 
 def _compiled(sandbox: Sandbox, limits: Limits, sources: Files) -> bytes:
     argv = ["make", "--silent", f"--jobs={min(4, len(sandbox.spec.cores))}", "-f", "library.mk"]
-    outcome = sandbox.run(Job(argv, limits, sources, collect=["built"]))
+    outcome = sandbox.run(Job(argv, limits.stretched(BUILDS_WORTH), sources, collect=["built"]))
     if not outcome.ok:
         raise MachineError(
             "The CUDA emulator does not compile. It needs g++ 11 or later, and CUDA 12 or 13; "
