@@ -43,6 +43,7 @@ def altered(example: str, line: str, addition: str, folder: Path) -> Path:
 def check(example: str, path: Path, reason: str | None, *flags: str) -> tuple[float, float]:
     """Return the seconds and the grader's peak MB. Every check must end with `reason`."""
     command = [sys.executable, "-m", "grader", "check", example.partition("/")[0], path, "--json"]
+    command.append("--again")  # or unchanged code would keep its last verdicts
     started = time.monotonic()
     with tempfile.TemporaryFile() as record:
         with psutil.Popen([*command, *flags], stdout=record, stderr=subprocess.DEVNULL) as grader:

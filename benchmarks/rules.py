@@ -37,7 +37,7 @@ MOST_RATIO = 1.5
 
 
 def check(assignment: str, example: str, config: Path, *flags: str) -> float:
-    command = [sys.executable, "-m", "grader", "check", assignment, "--json", *flags]
+    command = [sys.executable, "-m", "grader", "check", assignment, "--json", "--again", *flags]
     started = time.monotonic()
     printed = run([*command, ROOT / "submissions" / assignment / example, "--config", config])
     seconds = time.monotonic() - started
