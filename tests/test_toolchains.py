@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,7 @@ from grader.platforms.mpi.rank_judges import RankJudges
 from grader.platforms.program import Timed, Trial
 from grader.util.errors import MachineError
 from grader.util.installing import pip_install
+from reference.prefix_sum.assignment import MARKER
 from reference.sieve.cases import SieveCase
 
 pytestmark = pytest.mark.slow
@@ -241,3 +243,15 @@ def test_a_python_hand_in_without_numba_names_the_python_that_lacks_it(tmp_path)
     with open_bench(plan) as bench, pytest.raises(MachineError) as raised:
         plan.assignment.build(bench, {"prefix_sum.py": b"def prefix_sum(data): ..."}, "main")
     assert str(raised.value).endswith(pip_install("numba", python=f"{bare}/bin/python3"))
+
+
+@pytest.mark.parametrize("option", ["-O0", "-O3"])
+def test_a_scans_element_type_is_read_rightly_where_unused_data_is_kept(
+    toolchain, tmp_path, option
+):
+    """GCC 15 keeps unused variables that older versions keep only without optimisation."""
+    plan = make_plan(parse_course(toolchain, tmp_path / "c" / "c.toml"), "prefix-sum", 0)
+    files = {"scan.cpp": b"#include <vector>\nvoid prefix_sum(std::vector<long>&) {}\n"}
+    with open_bench(plan) as bench:
+        built = replace(plan.assignment.method("main"), options=[option]).build(bench, files)
+    assert MARKER.findall(built.made.content) == [(b"int64", b"long")]

@@ -9,24 +9,27 @@
 
 namespace pargrade {
 
-// The marker holds NumPy's name for the type and C++'s. The grader reads it from the executable.
-template <class T> constexpr const char* marker = "";
+// The marker holds NumPy's name for the type and C++'s. The grader reads it from the executable, so
+// no other type's may be there. No compiler keeps a discarded branch, but some keep unused variables.
 #define PARGRADE_ELEMENT(type, numpy_name) \
-    template <> constexpr const char* marker<type> = "pargrade-element:" numpy_name ":" #type;
-PARGRADE_ELEMENT(int, "intc")
-PARGRADE_ELEMENT(long, "int64")
-PARGRADE_ELEMENT(long long, "int64")
-PARGRADE_ELEMENT(unsigned, "uintc")
-PARGRADE_ELEMENT(unsigned long, "uint64")
-PARGRADE_ELEMENT(unsigned long long, "uint64")
-PARGRADE_ELEMENT(double, "float64")
-PARGRADE_ELEMENT(float, "float32")
-PARGRADE_ELEMENT(long double, "longdouble")
-PARGRADE_ELEMENT(short, "int16")
-PARGRADE_ELEMENT(unsigned short, "uint16")
-PARGRADE_ELEMENT(signed char, "int8")
-PARGRADE_ELEMENT(unsigned char, "uint8")
-PARGRADE_ELEMENT(char, "int8")
+    if constexpr (std::is_same_v<T, type>) return "pargrade-element:" numpy_name ":" #type;
+template <class T> constexpr const char* marker() {
+    PARGRADE_ELEMENT(int, "intc")
+    PARGRADE_ELEMENT(long, "int64")
+    PARGRADE_ELEMENT(long long, "int64")
+    PARGRADE_ELEMENT(unsigned, "uintc")
+    PARGRADE_ELEMENT(unsigned long, "uint64")
+    PARGRADE_ELEMENT(unsigned long long, "uint64")
+    PARGRADE_ELEMENT(double, "float64")
+    PARGRADE_ELEMENT(float, "float32")
+    PARGRADE_ELEMENT(long double, "longdouble")
+    PARGRADE_ELEMENT(short, "int16")
+    PARGRADE_ELEMENT(unsigned short, "uint16")
+    PARGRADE_ELEMENT(signed char, "int8")
+    PARGRADE_ELEMENT(unsigned char, "uint8")
+    PARGRADE_ELEMENT(char, "int8")
+    return "";
+}
 
 template <class Call, class Vector, class = void> constexpr bool accepts = false;
 template <class Call, class Vector>
@@ -45,7 +48,7 @@ template <class Call> struct PargradeScan {
     using T = decltype(first_accepted<Call, int, long, long long, unsigned, unsigned long,
                                       unsigned long long, double, float, long double, short,
                                       unsigned short, signed char, unsigned char, char>());
-    static constexpr const char* pargrade_marker = marker<T>;
+    static constexpr const char* pargrade_marker = marker<T>();
     static inline std::vector<T> values;
 
     static void pargrade_call() {
