@@ -106,9 +106,7 @@ def test_a_reference_gets_full_correctness_and_is_timed(tmp_path, package, langu
 
 
 @pytest.mark.acceptance
-@pytest.mark.parametrize("package", ["prefix_sum", "reduction"])
-def test_a_baseline_is_right(package):
-    if package == "reduction":
-        require_gpu()  # a launch for each number is too long to emulate
-    baseline = ROOT / "reference" / package / "baseline"
-    assert "40 / 40" in grader("check", package.replace("_", "-"), baseline, "--no-perf").stdout
+def test_the_reductions_baseline_is_right():
+    require_gpu()  # a launch for each number is too long to emulate
+    baseline = ROOT / "reference" / "reduction" / "baseline"
+    assert "40 / 40" in grader("check", "reduction", baseline, "--no-perf").stdout

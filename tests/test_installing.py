@@ -136,16 +136,19 @@ def test_the_kit_estimates_speed_and_says_so(kit, tmp_path):
     assert "scan: an estimated " in said
     record = json.loads((tmp_path / "out/results/flat.json").read_text())
     (timed,) = record["benchmarks"]
-    ratios = [85 * each["submission"] / each["reference"] for each in timed["rounds"]]
+    factor = 85 * 1.5  # the course's baseline_ratio, times the reference's gain
+    ratios = [factor * each["submission"] / each["reference"] for each in timed["rounds"]]
     assert min(ratios) <= timed["ratio"] <= max(ratios)
     assert record["sections"]["performance"]["state"] == "provisional"
     assert record["sections"]["performance"]["why"].startswith("an estimate")
 
 
-@pytest.mark.acceptance
-def test_a_new_course_verifies_its_examples(tmp_path):
+@pytest.mark.acceptance_for("sieve", "reduction")
+@pytest.mark.parametrize("assignment", ["prefix-sum", "sieve", "reduction"])
+def test_a_new_course_verifies_its_examples(tmp_path, assignment):
     grader("init", cwd=tmp_path)
-    assert " 0 wrong" in grader("verify", "--no-perf", cwd=tmp_path).stdout
+    said = grader("verify", "--no-perf", "--assignment", assignment, cwd=tmp_path).stdout
+    assert " 0 wrong" in said
 
 
 @pytest.mark.acceptance
