@@ -7,6 +7,7 @@ from test_resuming import SMALL_TIMING
 from test_scoring import PLAN, SIZE, scored
 
 from grader.batch.venue import Venue
+from grader.judging.probing import machine_of
 from grader.model.results import BenchmarkResult, CheckResult, Machine, Round
 from grader.sandbox.gpu import NoGpu
 
@@ -82,7 +83,7 @@ def test_whoever_was_timed_on_other_hardware_holds_up_the_export(tmp_path):
     export = ["--format", "csv", "--out", tmp_path / "out.csv"]
     course.do("export", *export)
 
-    path, processor = course.run / "results/s02.json", PLAN.machine.processor
+    path, processor = course.run / "results/s02.json", machine_of(PLAN).processor
     path.write_text(path.read_text().replace(processor, "Another"))
     need = f"timed on Another (the class was timed on {processor}): s02"
     assert need in course.refuses("export", *export)

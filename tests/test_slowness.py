@@ -1,6 +1,7 @@
 """Why a right program is slow. How often that is got right is for benchmarks/slowness.py."""
 
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pytest
@@ -119,7 +120,7 @@ def test_the_cause_comes_first_in_the_record_the_terminal_and_the_page(name):
     record, evidence = score(findings, plan.course), findings.diagnosis[0].evidence
     assert " ".join(evidence.split()[:5]) in feedback_text(record)
     page = student_page(record, files)
-    assert evidence in page
+    assert evidence in unescape(page)
     assert 'class="heat"' in page
     assert ('class="timeline"' in page) == (not plan.assignment.needs_gpu)
 

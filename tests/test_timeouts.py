@@ -312,7 +312,7 @@ def test_a_correct_hand_in_keeps_its_marks_beside_8_busy_processes(assignment, e
 @pytest.mark.acceptance
 @pytest.mark.parametrize(
     ("assignment", "example", "executable", "trials"),
-    [("prefix-sum", "flat", "scan", 10), ("sieve", "textbook", "sieve1", 1)],
+    [("prefix-sum", "flat", "program", 10), ("sieve", "textbook", "sieve1", 1)],
 )
 @pytest.mark.parametrize("seconds", [8, 30])
 def test_a_correct_hand_in_keeps_its_marks_across_a_pause(
