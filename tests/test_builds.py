@@ -1,5 +1,7 @@
 """Differently written hand-ins, built by real compilers in the sandbox."""
 
+from types import SimpleNamespace
+
 import pytest
 from conftest import example_files
 
@@ -8,6 +10,7 @@ from grader.platforms.program import Timed, Trial
 from reference.prefix_sum.cases import ScanCase
 from reference.reduction.cases import ReductionCase
 from reference.sieve.cases import SieveCase
+from reference.sieve.timing import _audit_tables
 
 SCAN_CASE = ScanCase(values=(3, 1, 4, 1, 5), threads=2, magnified=True)
 BODY = "{ for (unsigned long i = 1; i < v.size(); i++) v[i] += v[i - 1]; }\n"
@@ -119,6 +122,13 @@ def test_a_perf_build_that_skips_the_work_is_suspected(build):
     flag = program.audit(bench, [(trial, program.time_alone(bench, trial))], ratio=0.01)
     assert flag.flagged
     assert "faster than DEBUG" in flag.message
+
+
+@pytest.mark.parametrize(("ranks", "is_flagged"), [(2, True), (4, False)])
+def test_a_constant_time_is_no_sign_of_a_table_where_each_rank_has_little_to_do(ranks, is_flagged):
+    constant = SimpleNamespace(time_alone=lambda *_: Timed(0.001))
+    rounds = [(Trial(size=40_000_000, cores=ranks, seed=1), Timed(0.0018))]
+    assert bool(_audit_tables(constant, None, rounds, ratio=1)) == is_flagged
 
 
 @pytest.mark.slow

@@ -22,7 +22,8 @@ from reference.sieve.task import highest_timed_n
 WITHOUT_DEBUG = "-UDEBUG"
 # The PERF build prints no count, so its time is checked against the DEBUG build's.
 DEBUG_MAY_BE_SLOWER = 1.25
-LEAST_N_TO_OUTWEIGH_OVERHEAD = 30_000_000
+# With fewer numbers, a fast sieve's time is mostly its set-up, and looks as constant as a table's.
+LEAST_NUMBERS_PER_RANK = 20_000_000
 
 Rounds = Sequence[tuple[Trial, Timed]]
 
@@ -95,6 +96,7 @@ class PythonSieve(Mpi4pyFunction[SieveCase]):
 def _audit_tables(
     sieve: Program[SieveCase], bench: Bench, rounds: Rounds, ratio: float
 ) -> Failure | None:
-    if rounds[0][0].size < LEAST_N_TO_OUTWEIGH_OVERHEAD:
+    trial = rounds[0][0]
+    if trial.size < LEAST_NUMBERS_PER_RANK * trial.cores:
         return None
     return audits.audit_growth(sieve, bench, rounds, ratio)
