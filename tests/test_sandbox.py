@@ -42,9 +42,9 @@ def running(marker):
 
 def eventually(condition, seconds=20):
     deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
+    while not (met := condition()) and time.monotonic() < deadline:
         time.sleep(0.05)
-    return condition()
+    return met
 
 
 def test_files_go_in_and_new_ones_come_back(sandbox):
