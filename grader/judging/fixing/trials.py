@@ -25,6 +25,8 @@ from grader.util.seeds import derive
 
 # An edit may make a loop endless, so its first run gets little more time than the original's.
 STRETCH, SPARE_SECONDS, MOST_SECONDS, INSTRUCTIONS_PER_NUMBER = 2, 0.15, 1.5, 2000
+# If the original hangs, so do most edits, and its time says nothing of a mended program's.
+SECONDS_AFTER_A_HANG = 0.4
 # These bound a case's extra time, in time limits. Switches slow larger inputs down too much, and
 # the largest are slow anyway.
 MOST_WITH_SWITCHES, LENGTHY = 0.3, 3
@@ -60,7 +62,8 @@ class Trials:
         probes = [first, *(case for case in rest if extra_time(case) < MOST_WITH_SWITCHES)]
         started, untried = time.monotonic(), iter(edits)
         self._stopper(switched, [first], MOST_SECONDS, self.benches[0], None)
-        seconds = STRETCH * (time.monotonic() - started) + SPARE_SECONDS
+        taken = time.monotonic() - started
+        seconds = STRETCH * taken + SPARE_SECONDS if taken < MOST_SECONDS else SECONDS_AFTER_A_HANG
         while some := list(islice(untried, len(self.benches))):
             self._mind_the_time()
             stopper = partial(self._stopper, switched, list(probes), seconds)
