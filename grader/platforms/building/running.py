@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from grader.model.course import Building
 from grader.model.results import Failure, Place
@@ -50,12 +50,23 @@ class Executable:
     argv: Sequence[str]
     builder: "Builder"
     warnings: Sequence[Place] = ()
+    _variants: dict[object, bytes] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def variant(self, bench: Bench, options: str, linked: bytes | None = None) -> bytes | Failure:
-        """Build again by the same command, with further options and an optional object file."""
-        piece = replace(self.piece.with_files({LINKED: linked} if linked else {}), variant=options)
-        built = self.builder.read(self.builder.run(bench, piece, self.argv), piece, self.argv)
-        return built.failure if isinstance(built, Broken) else built.content
+        """Build again by the same command, with further options and an optional object file.
+
+        The result is kept, so that timing can use what a rule has built.
+        """
+        if (key := (options, linked, bench.gpu)) not in self._variants:
+            piece = self.piece.with_files({LINKED: linked} if linked else {})
+            piece = replace(piece, variant=options)
+            built = self.builder.read(self.builder.run(bench, piece, self.argv), piece, self.argv)
+            if isinstance(built, Broken):
+                return built.failure
+            self._variants[key] = built.content
+        return self._variants[key]
 
 
 @dataclass(frozen=True)
