@@ -17,7 +17,7 @@ HEAD, LENGTH = struct.Struct("5Q"), struct.Struct("Q")
 
 
 class Verb(IntEnum):
-    """driver/driver.cpp has the same list."""
+    """driver/driver.cpp has the same list, but for the last."""
 
     WORKERS = 0
     """Run on as many threads or ranks as the slot's number says."""
@@ -40,6 +40,8 @@ class Verb(IntEnum):
     """Answer with the process and the address that hold the array, for each rank."""
     CHECKSUM = 11
     """Answer with the weighted sum of each block of the array. The payload holds the weights."""
+    LOAD = 12
+    """Only in Python: from now on call the function of the file that the payload names."""
 
 
 class Command(NamedTuple):

@@ -70,6 +70,8 @@ class Driver(ABC):
         match verb:
             case Verb.WORKERS:
                 self.set_workers(slot)
+            case Verb.LOAD:
+                self.loaded = serving.load_instead(str(payload, "utf-8"))
             case Verb.NUMBER:
                 self.slots[slot] = np.frombuffer(payload, element).item()
             case Verb.ALLOCATE:

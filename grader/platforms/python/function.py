@@ -12,9 +12,10 @@ from grader.model.results import Failure
 from grader.platforms import endings
 from grader.platforms.bench import Bench
 from grader.platforms.building.own_parts import OURS, own_file, own_files
+from grader.platforms.building.sources import with_suffix
 from grader.platforms.function import Function, Request
 from grader.platforms.program import CaseT, Trial
-from grader.platforms.protocol import ANSWER, REQUEST, write_request
+from grader.platforms.protocol import ANSWER, REQUEST, Command, Verb, write_request
 from grader.platforms.python.serving import RAISED, WRONG_SIGNATURE
 from grader.sandbox import Ending, Files, Job, Outcome
 from grader.util.errors import MachineError
@@ -52,7 +53,8 @@ class PythonFunction(Function[CaseT]):
 
     def started(self, bench: Bench) -> Self | Failure:
         """Import the student's file, which is all the building that Python needs."""
-        return self._start(bench, self.server(bench, self.pool or 1)) or self
+        server = self.server(bench, self.pool or 1)
+        return self if self._takes_over(bench, server) else self._start(bench, server) or self
 
     def judge(self, bench: Bench, case: CaseT) -> Failure | None:
         return self.verdict(self.send(bench, self.request(case)), case)
@@ -123,6 +125,27 @@ class PythonFunction(Function[CaseT]):
 
     def _server_for(self, bench: Bench, workers: int) -> Job:
         return self.server(bench, max(workers, self.pool or 1))
+
+    def _takes_over(self, bench: Bench, server: Job) -> bool:
+        """Load into the interpreters of the hand-in's last program, which have imported Numba.
+
+        If that fails, fresh interpreters decide.
+        """
+        workers, others = self.pool or 1, set(with_suffix(self.files, ".py")) - {self.source}
+        servers = (replace(self, source=other).server(bench, workers) for other in others)
+        if not (self.pool and bench.sandbox.paused and bench.sandbox.paused in servers):
+            return False
+        commands = Command(Verb.WORKERS, workers), Command(Verb.LOAD, 0, self.source.encode())
+        outcome = bench.sandbox.resume(
+            bench.run_limits(self.extra_time(bench, 0, workers)),
+            {REQUEST: write_request(commands)},
+            [ANSWER],
+            grace=self.compile_seconds(bench, Request(commands, workers, 0)),
+        )
+        if outcome.ending != Ending.PAUSED or ANSWER not in outcome.files:
+            return False
+        bench.sandbox.paused, bench.sandbox.resumed = server, False
+        return True
 
     def _start(self, bench: Bench, server: Job) -> Failure | None:
         outcome = bench.sandbox.run(server)

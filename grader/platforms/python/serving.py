@@ -19,6 +19,7 @@ from grader.platforms.python.numba_hooks import watch_numba
 
 # The student's code may change the current folder.
 WORK = Path.cwd()
+OWN_PATH = list(sys.path)
 WRONG_SIGNATURE = "wrong_signature.txt"
 RAISED = "raised.txt"
 # The time limit pauses while this file exists, so it need not include time for compiling.
@@ -37,13 +38,28 @@ def load() -> Loaded:
     """The command line gives the file, and then the function's name, its parameters' names and, if
     it may choose among them, its outputs' names."""
     _fork_by_default()
-    path, (name, parameters, outputs) = WORK / sys.argv[1], json.loads(sys.argv[2])
+    watch_numba(WORK, COMPILING)
+    return _imported(WORK / sys.argv[1])
+
+
+def load_instead(source: str) -> Loaded:
+    """Import another of the hand-in's files. Only the libraries stay loaded."""
+    for name, module in list(sys.modules.items()):
+        file = str(getattr(module, "__dict__", {}).get("__file__"))
+        if file.startswith(f"{WORK}/") and "/.grader/" not in file:
+            del sys.modules[name]
+    sys.path[:] = OWN_PATH
+    os.chdir(WORK)
+    return _imported(WORK / source)
+
+
+def _imported(path: Path) -> Loaded:
+    name, parameters, outputs = json.loads(sys.argv[2])
     sys.path.insert(0, str(path.parent))
     spec = importlib.util.spec_from_file_location(path.stem, path)
     assert spec is not None
     assert spec.loader is not None
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
-    watch_numba(WORK, COMPILING)
     with reporting_errors(fatal=True):
         spec.loader.exec_module(module)
     try:
