@@ -2,12 +2,14 @@
 
 import pytest
 from classroom import Class
-from conftest import ROOT
+from conftest import ROOT, plan_for
 from scans import RIGHT
 
 from benchmarks.planted import is_named, planted, read_set
 from grader.judging import check_hand_in
 from grader.judging.fixing import search, with_suggested_fix
+from grader.judging.fixing.flaw import Flaw
+from grader.model.results import CheckResult, Counterexample, Failure
 from grader.model.scoring import score
 
 pytestmark = pytest.mark.slow
@@ -54,6 +56,26 @@ def test_an_edit_that_only_hides_the_failure_is_no_fix(tmp_path):
     course.grade({"s01.cpp": source})
     assert course.record("s01")["suggested_fix"] is None
     assert course.record("s01")["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("described", "expected", "got", "widens"),
+    [
+        ("n = 2 on 2 ranks", "1", "0", False),
+        ("n = 2 on 2 ranks", None, None, False),
+        ("values 0, 1", "0.5", "1", False),
+        ("n = 46349 on 2 ranks", None, None, True),
+        ("1,000 values", "7", "8", True),
+        ("values 100, 28", "128", "-128", True),
+        ("values 1, 2", "1.5", "1.4999", True),
+        ("values 1, 2", "3", "1e+20", True),
+    ],
+)
+def test_wider_types_are_tried_only_for_large_numbers(described, expected, got, widens):
+    failure = Failure(reason="wrong_answer", message="", expected=expected, got=got)
+    shown = Counterexample(case={"n": 2, "ranks": 2}, size=2, input=described, failure=failure)
+    check = CheckResult(id="sieve1-ordinary", title="", status="failed", smallest=shown)
+    assert Flaw(plan_for("sieve"), "sieve1", [check]).may_be_overflow == widens
 
 
 def test_a_search_that_breaks_off_costs_no_marks(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ class Candidates:
         if flaw.failing or not flaw.has("data_race"):
             yield from self._passing_slips(0, COMMON)
         yield from (edit for edit in built if 1 <= edit.rarity < 2)
-        yield from self._needed(self._widenings) if flaw.failing else ()
+        yield from self._needed(self._widenings) if flaw.may_be_overflow else ()
         yield from self._passing_slips(COMMON, 99)
         yield from (edit for edit in built if edit.rarity >= 2)
 

@@ -1,5 +1,6 @@
 """What a fix must mend in one program, and the cases and lines that show it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from grader.judging.checking.checker import cases_for
@@ -8,6 +9,8 @@ from grader.model.results import CheckResult
 from grader.platforms.program import Case
 
 MENDABLE_RULES = ("data_race", "memory_error")
+# The least number that no longer fits a char, which is the narrowest type.
+LEAST_OVERFLOW = 128
 
 
 def is_mendable(check: CheckResult) -> bool:
@@ -29,6 +32,13 @@ class Flaw:
 
     def has(self, reason: str) -> bool:
         return any(check.reason == reason for check in self.targets)
+
+    @property
+    def may_be_overflow(self) -> bool:
+        """A wider type is no cure where the input and both answers have only a few digits."""
+        shown = (check.smallest for check in self.targets if check.smallest)
+        texts = (f"{each.input} {each.failure.expected} {each.failure.got}" for each in shown)
+        return bool(self.failing) and all(map(_has_a_large_number, texts))
 
     def lines(self, file: str, reason: str | None = None) -> list[int]:
         found = (check for check in self.targets if reason in (None, check.reason))
@@ -58,3 +68,10 @@ class Flaw:
             cases = cases_for(check, settings, self.plan.seed)
             if check.id not in spared:
                 yield from cases[len(cases) // 3 :: max(1, len(cases) // 2)]
+
+
+def _has_a_large_number(text: str) -> bool:
+    numbers = re.findall(r"\d+", text)
+    return bool(re.search(r"\d(e|,\d{3})|inf|nan", text)) or any(
+        float(each) >= LEAST_OVERFLOW for each in numbers
+    )

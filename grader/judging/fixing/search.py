@@ -18,10 +18,11 @@ from grader.judging.fixing.flaw import Flaw, is_mendable
 from grader.judging.fixing.source import Source
 from grader.judging.fixing.trials import OutOfTimeError, Trials
 from grader.judging.plan import Plan
+from grader.judging.steps import with_cost
 from grader.judging.timing.locks import claim_machine
 from grader.model.results import Findings, Place, SuggestedFix
 from grader.platforms.function_task import FunctionTask
-from grader.sandbox import Files
+from grader.sandbox import Files, Ledger
 
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp", ".cuh")
 # Anything larger is a library or a table.
@@ -37,14 +38,19 @@ def with_suggested_fix(plan: Plan, hand_in: HandIn, findings: Findings) -> Findi
         return findings
     try:
         with claim_machine(plan.course.timing, alone=False):
-            fix = smallest_fix(plan, hand_in, findings)
+            started, ledger = time.monotonic(), Ledger()
+            fix = smallest_fix(plan, hand_in, findings, ledger)
     except Exception as error:  # the marks are known, and must not be lost for this
         note = f"The search for a fix broke off with {type(error).__name__}."
         return findings.model_copy(update={"notes": [*findings.notes, note]})
+    ledger.longest.clear()  # how near an edit came to a limit says nothing of the hand-in
+    findings = with_cost(findings, started, ledger, plan.settings.limits)
     return findings.model_copy(update={"suggested_fix": fix})
 
 
-def smallest_fix(plan: Plan, hand_in: HandIn, findings: Findings) -> SuggestedFix | None:
+def smallest_fix(
+    plan: Plan, hand_in: HandIn, findings: Findings, ledger: Ledger
+) -> SuggestedFix | None:
     deadline = time.monotonic() + plan.course.fixing.seconds
     original = files = read_hand_in(plan, hand_in).files
     places, mends = list[Place](), list[str]()
@@ -53,7 +59,7 @@ def smallest_fix(plan: Plan, hand_in: HandIn, findings: Findings) -> SuggestedFi
         return None
     with ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(SANDBOXES))
-        benches = [stack.enter_context(open_bench(plan)) for _ in range(SANDBOXES)]
+        benches = [stack.enter_context(open_bench(plan, ledger)) for _ in range(SANDBOXES)]
         # Only in the emulator can a kernel's switch be set.
         benches = [replace(bench, gpu=None) if bench.emulation else bench for bench in benches]
         for name in programs:

@@ -47,7 +47,7 @@ MPICH_ENVIRONMENT = {
     "UCX_ERROR_SIGNALS": "",
     "UCX_MEM_EVENTS": "n",
 }
-RANK_LIBRARY = f"{OURS}/rank.so"
+RANK_LIBRARY, MPIEXEC_LIBRARY = f"{OURS}/rank.so", f"{OURS}/mpiexec.so"
 # mpiexec would read the sandbox's input itself, and so hide whether a rank does. mpi_gate.c needs
 # its process id.
 MPIEXEC = ("sh", "-c", 'PARGRADE_MPIEXEC=$$ exec mpiexec "$@" </dev/null', "sh")
@@ -94,9 +94,7 @@ def on_ranks(bench: Bench, ranks: int, job: Job, rank_env: Mapping[str, str] | N
     bench.sandbox.require_connections()
     crowded = str(int(ranks > bench.cores))
     is_mpich, rank_env = find(bench).is_mpich, preloading(RANK_LIBRARY, rank_env)
-    source = own_files(__package__, "mpich.c" if is_mpich else "open_mpi.c")
-    library = build_own(bench, ["gcc", *SHARED_LIBRARY, *source, "-ldl"], source)
-    files = {**job.files, RANK_LIBRARY: library}
+    files = {**job.files, RANK_LIBRARY: _library(bench, "mpich.c" if is_mpich else "open_mpi.c")}
     env = {"HWLOC_SYNTHETIC": f"core:{bench.cores} pu:1"}  # exploring the real machine is slow
     options: Sequence[str]
     if is_mpich:
@@ -106,10 +104,17 @@ def on_ranks(bench: Bench, ranks: int, job: Job, rank_env: Mapping[str, str] | N
         options = [*MPICH_OPTIONS, *(word for each in rank_env.items() for word in ("-env", *each))]
     else:
         env |= OPEN_MPI_ENVIRONMENT | {"OMPI_MCA_mpi_yield_when_idle": crowded}
+        env |= preloading(MPIEXEC_LIBRARY)
+        files[MPIEXEC_LIBRARY] = _library(bench, "prompt_ending.c")
         pairs = ("=".join(each) for each in rank_env.items())
         options = [*OPEN_MPI_OPTIONS, *(word for pair in pairs for word in ("-x", pair))]
     argv = [*MPIEXEC, *options, "-n", str(ranks), *job.argv]
     return replace(job, argv=argv, files=files, env=env | dict(job.env))
+
+
+def _library(bench: Bench, name: str) -> bytes:
+    source = own_files(__package__, name)
+    return build_own(bench, ["gcc", *SHARED_LIBRARY, *source, "-ldl"], source)
 
 
 def extra_time(bench: Bench, alone: float, ranks: int) -> float:
