@@ -76,6 +76,41 @@ def test_rounds_go_on_only_while_the_mark_is_in_doubt(ratios, rounds):
     assert len(race.trials) == rounds
 
 
+def after_another(theirs, ours, earlier_ours=(1, 1, 1), results=None):
+    """Race a second hand-in. Return its rounds, and how often the reference ran beside it."""
+    turns, settings = [], plan_for("prefix-sum").settings
+    first = race_of(Timed(1), [Timed(each, results=results) for each in earlier_ours])
+    second = race_of([*map(Timed, theirs)], Timed(ours, results=results), turns)
+    second.remembered = first.remembered
+    for race in (first, second):
+        race.run(TIMING.model_copy(update={"max_rounds": 6}), lambda each: doubt(each, settings))
+    (result,) = second.results()
+    return [each.reference for each in result.rounds], [name for name, _ in turns].count("ours")
+
+
+@pytest.mark.parametrize("theirs", [1, 50])
+def test_a_clear_mark_borrows_the_references_later_rounds(theirs):
+    assert after_another([theirs], 1.1) == ([1.1, 1, 1], 1)
+
+
+@pytest.mark.parametrize("ours", [0.8, 1.2])
+def test_nothing_is_borrowed_once_the_machine_has_drifted(ours):
+    assert after_another([1], ours) == ([ours] * 3, 3)
+
+
+@pytest.mark.parametrize("theirs", [[8], [1, 8], [1, 1, 8]])
+def test_a_mark_in_doubt_rests_on_no_borrowed_round(theirs):
+    assert after_another(theirs, 1.1) == ([1.1] * 6, 6)
+
+
+def test_a_slow_run_of_the_reference_is_not_lent_to_a_slow_hand_in():
+    assert after_another([8], 1, earlier_ours=(1, 9, 9)) == ([1] * 6, 6)
+
+
+def test_a_reference_whose_results_are_compared_always_runs():
+    assert after_another([1], 1.1, results=[np.zeros(1)]) == ([1.1] * 3, 3)
+
+
 def test_a_suspicion_gets_six_rounds_however_clear_the_mark():
     race = race_of([Timed(1, suspicion="odd")] * 2 + [Timed(1)] * 4, Timed(1))
     race.run(TIMING, lambda _: 0)

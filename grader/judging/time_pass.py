@@ -31,7 +31,7 @@ from grader.model.results import (
 from grader.model.scoring.curve import doubt
 from grader.platforms.bench import Bench
 from grader.platforms.clocks import implausible
-from grader.platforms.program import Program
+from grader.platforms.program import Program, Timed, Trial
 from grader.sandbox import Files, Ledger
 from grader.sandbox.gpu import Card
 from grader.util.errors import MachineError
@@ -82,6 +82,7 @@ class Timer:
         self._plan = plan
         self._built_references: dict[object, Program[Any] | Failure] = {}
         self._references: dict[object, Program[Any]] = {}
+        self._reference_runs: dict[object, dict[Trial, Timed]] = {}
         self._diagnoser = Diagnoser(plan.course.diagnosis.seconds)
         self._peaks: dict[int, float] = {}
         self._reference_sweeps: dict[object, list[ScalingPoint]] = {}
@@ -180,6 +181,7 @@ class Timer:
                 gains,
                 entry.ledger,
                 tuple(benchmark.sizes.items()),
+                self._reference_runs.setdefault((id(reference), *names), {}),
             )
             watch = Watch([theirs.sandbox, ours.sandbox])
             if failure := race.run(timing, lambda each: doubt(each, settings)):

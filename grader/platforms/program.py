@@ -88,6 +88,8 @@ class Trial:
     sizes: tuple[tuple[str, int], ...] = ()
     is_brief: bool = field(default=False, compare=False)
     """If this is True, no mark depends on the trial, so one call is enough."""
+    is_in_doubt: bool = field(default=False, compare=False)
+    """If this is True, the first rounds have not settled the mark, so further calls pay off."""
 
     @property
     def warm_up(self) -> Self:

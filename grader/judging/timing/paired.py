@@ -24,6 +24,9 @@ UNSEEN_FACTOR, UNSEEN_SECONDS = 2.0, 0.001
 # These are shares of the uncertainty that makes a score provisional. They are below 1 because
 # regrades spread further than an interval says.
 SETTLED, IN_DOUBT = 0.25, 0.5
+# The reference's earlier times hold while its first round repeats within this factor. That is less
+# than the margin by which a ratio must clear a threshold.
+MOST_DRIFT = 1.15
 
 T = TypeVar("T")
 
@@ -34,7 +37,11 @@ class Contestant:
     bench: Bench
 
     def prepare(self, trial: Trial) -> Failure | None:
-        return self.program.prepare(self.bench, trial)
+        """A failed start-up is retried: it is the grader's own, and MPI's fails now and then."""
+        return self.program.prepare(self.bench, trial) and self.program.prepare(self.bench, trial)
+
+    def time(self, trial: Trial) -> Timed | Failure:
+        return self.program.time(self.bench, trial)
 
 
 @dataclass
@@ -51,18 +58,25 @@ class Race:
     ledger: Ledger = field(default_factory=Ledger)
     """Both sandboxes share this ledger, which records how long they were paused."""
     sizes: tuple[tuple[str, int], ...] = ()
+    remembered: dict[Trial, Timed] = field(default_factory=dict)
+    """The reference's runs beside earlier hand-ins. The race reads them, and renews them."""
     trials: list[Trial] = field(default_factory=list)
     theirs: list[Timed] = field(default_factory=list)
     ours: list[Timed] = field(default_factory=list)
     setting_up: float = 0.0
     """The seconds that the last round took to make its input and to start both programs."""
+    _borrowed: list[int] = field(default_factory=list)
+    """The rounds in which a remembered run stands in for the reference's."""
 
     def run(self, timing: Timing, doubt: Callable[[BenchmarkResult], float]) -> Failure | None:
         """Run the rounds. `doubt` gives the share of the points that a result's interval spans."""
         started = self._now()
         while True:
-            if failure := self._round():
+            may_borrow = timing.min_rounds < ROUNDS_FOR_AN_INTERVAL and self._is_clear(doubt)
+            if failure := self._round(may_borrow):
                 return failure
+            if not self._is_clear(doubt):
+                self._replace_borrowed()
             results, spent = self.results(), self._now() - started
             tight = all(Interval.of(each).spread <= timing.precision for each in results)
             if len(self.trials) >= timing.max_rounds:
@@ -118,17 +132,43 @@ class Race:
         timed_out = isinstance(found, Failure) and found.reason == "timeout"
         return measure() if timed_out or self.ledger.paused_seconds > paused else found
 
-    def _round(self) -> Failure | None:
+    def _is_clear(self, doubt: Callable[[BenchmarkResult], float]) -> bool:
+        """Tell whether a few rounds, all far beyond a threshold, have left no doubt of the mark."""
+        is_early = 0 < len(self.trials) < ROUNDS_FOR_AN_INTERVAL
+        return is_early and not self._is_suspect and not any(map(doubt, self.results()))
+
+    def _round(self, may_borrow: bool) -> Failure | None:
         number = len(self.trials)
         seed = derive(self.seed, "timing", *self.parts, number)
         trial = Trial(self.size, self.submission.bench.cores, seed, self.sizes)
-        times = self._confirmed(partial(self._pair, trial, 1 if number % 2 else -1))
+        if may_borrow and trial in self.remembered:
+            times = self._confirmed(partial(self._submission_alone, trial))
+            self._borrowed.append(number)
+        else:
+            given = replace(trial, is_in_doubt=number >= ROUNDS_FOR_AN_INTERVAL)
+            times = self._confirmed(partial(self._pair, given, 1 if number % 2 else -1))
         if isinstance(times, Failure):
             return times
+        self._remember(trial, times[1])
         self.trials.append(trial)
-        self.theirs.append(times[0])
-        self.ours.append(times[1])
+        self.theirs.append(replace(times[0], results=None))
+        self.ours.append(replace(times[1], results=None))
         return None
+
+    def _replace_borrowed(self) -> None:
+        """A mark that is in any doubt rests only on runs of the reference beside this hand-in."""
+        while self._borrowed:
+            at = self._borrowed.pop()
+            self.ours[at] = self._confirmed(partial(self._reference_alone, self.trials[at]))
+
+    def _remember(self, trial: Trial, ours: Timed) -> None:
+        before = self.remembered.get(trial)
+        is_steady = before and 1 / MOST_DRIFT <= ours.seconds / before.seconds <= MOST_DRIFT
+        if not (self.trials or is_steady):
+            self.remembered.clear()
+        # A run whose results help to judge the submission's cannot be left out.
+        if ours.results is None:
+            self.remembered.setdefault(trial, ours)
 
     def _pair(self, trial: Trial, step: int) -> tuple[Timed, Timed] | Failure:
         """Time the submission and the reference. With a `step` of -1 the reference runs first."""
@@ -137,14 +177,13 @@ class Race:
         with ThreadPoolExecutor(1) as beside:
             preparing = beside.submit(self.reference.prepare, trial)
             unready = self.submission.prepare(trial)
-        # A failed start-up is retried, since it is the grader's own and MPI's fails now and then.
-        if failure := preparing.result() and self.reference.prepare(trial):
+        if failure := preparing.result():
             raise self._reference_failed(failure)
-        if failure := unready and self.submission.prepare(trial):
-            return failure
+        if unready:
+            return unready
         # Taking turns to go first cancels a drift in the machine's speed.
         in_turn = (self.submission, self.reference)[::step]
-        theirs, ours = [each.program.time(each.bench, trial) for each in in_turn][::step]
+        theirs, ours = [each.time(trial) for each in in_turn][::step]
         if isinstance(ours, Failure):
             raise self._reference_failed(ours)
         if isinstance(theirs, Failure):
@@ -154,7 +193,19 @@ class Race:
             if failure := self.reference.program.settle(trial, ours):
                 raise self._reference_failed(failure)
             return wrong
-        return replace(theirs, results=None), replace(ours, results=None)
+        return theirs, ours
+
+    def _submission_alone(self, trial: Trial) -> tuple[Timed, Timed] | Failure:
+        theirs = self.submission.prepare(trial) or self.submission.time(trial)
+        if isinstance(theirs, Failure):
+            return theirs
+        return self.submission.program.settle(trial, theirs) or (theirs, self.remembered[trial])
+
+    def _reference_alone(self, trial: Trial) -> Timed:
+        ours = self.reference.prepare(trial) or self.reference.time(trial)
+        if isinstance(ours, Failure):
+            raise self._reference_failed(ours)
+        return ours
 
     def _reference_failed(self, failure: Failure) -> MachineError:
         what = f"The reference failed {', '.join(self.parts)}"

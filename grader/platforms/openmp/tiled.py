@@ -28,6 +28,9 @@ from grader.util.seeds import derive
 # A call takes far less time than starting a process, so a round is the median of several.
 CALLS_PER_ROUND = 3
 SECONDS_PER_ROUND = 0.25
+# The shortest calls vary the most, and on many cores those are the reference's. While a mark is in
+# doubt, repeating them narrows the ratio more cheaply than further rounds do.
+CALLS_IN_DOUBT, SECONDS_IN_DOUBT = 7, 0.05
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,9 @@ class TiledTask(FunctionTask[CaseT]):
                 bind = None  # its new threads had to share their parent's one core
                 continue
             calls.append(called.seconds)
-            if trial.is_brief or len(calls) == CALLS_PER_ROUND or sum(calls) > SECONDS_PER_ROUND:
+            is_cheap = trial.is_in_doubt and sum(calls) < SECONDS_IN_DOUBT
+            wanted = CALLS_IN_DOUBT if is_cheap else CALLS_PER_ROUND
+            if trial.is_brief or len(calls) >= wanted or sum(calls) > SECONDS_PER_ROUND:
                 break
         return Timed(statistics.median(calls))
 
