@@ -45,6 +45,10 @@ class Graded(NamedTuple):
     def points(self, student: str, section: str) -> float:
         return float(self.records[student]["sections"][section]["score"] or 0)
 
+    def ratios(self, student: str) -> str:
+        timed = self.records[student]["benchmarks"]
+        return "".join(f", {each['ratio']:.3g}x" for each in timed)
+
 
 def graded(code: Path, hand_ins: Path, out: Path, options: Sequence[str]) -> Graded:
     command = [sys.executable, "-m", "grader", "grade", hand_ins, "--out", out, "--seed", "1"]
@@ -59,6 +63,7 @@ def graded(code: Path, hand_ins: Path, out: Path, options: Sequence[str]) -> Gra
     seconds = time.monotonic() - started
     if done.returncode:
         sys.exit(f"The grader in {code} failed:\n{done.stdout}{done.stderr}")
+    console.print(f"{code}: {seconds:.0f} s")
     records = (json.loads(path.read_bytes()) for path in out.glob("results/*.json"))
     return Graded(seconds, {each["student"]: each for each in records})
 
@@ -67,10 +72,10 @@ def compared(then: Graded, now: Graded) -> list[Target]:
     for student in sorted(now.records):
         each = (
             f"{when.points(student, 'correctness'):g} + {when.points(student, 'performance'):g} "
-            f"in {when.records[student]['cost']['wall_seconds']:.0f} s"
+            f"in {when.records[student]['cost']['wall_seconds']:.0f} s{when.ratios(student)}"
             for when in (then, now)
         )
-        console.print(f"{student}: {', now '.join(each)}")
+        console.print(f"{student}: {', now '.join(each)}", soft_wrap=True)
     console.print(f"In all: {then.seconds:.0f} s, now {now.seconds:.0f} s")
     changes = {
         section: [now.points(s, section) - then.points(s, section) for s in now.records]

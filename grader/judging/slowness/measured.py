@@ -22,6 +22,7 @@ from grader.platforms.profiling.tally import hot_lines
 from grader.platforms.profiling.waiting import Waits
 from grader.platforms.profiling.working import LEAST_FACTOR, Work
 from grader.platforms.program import Program, Trial
+from grader.sandbox import Ledger
 
 # Within NEAR times the reference's time, a program is near the machine's limit. NEAR_IN_DOUBT
 # applies instead if its rounds cannot show that it is slower at all.
@@ -72,7 +73,7 @@ class Diagnoser:
 
     def diagnosed(self, findings: Findings, subjects: Sequence[Subject]) -> Findings:
         """Diagnose the programs. The furthest from full marks goes first, as time may run out."""
-        started, found = time.monotonic(), list[Diagnosed]()
+        started, found, ledger = time.monotonic(), list[Diagnosed](), Ledger()
         for subject in sorted(subjects, key=_standing):
             is_brief = subject.plan.is_for_a_class and _standing(subject) >= 1
             deadline = started + self._seconds * (SHARE_WITH_FULL_MARKS if is_brief else 1)
@@ -85,11 +86,11 @@ class Diagnoser:
                 continue
             known = self._references.setdefault(id(subject.reference), _OfReference())
             try:
-                with open_bench(subject.plan) as bench:
+                with open_bench(subject.plan, ledger) as bench:
                     found.append(_Diagnosis(subject, findings, bench, known, deadline).made())
             except Exception as error:  # the marks are known, and must not be lost for this
                 found.append(undiagnosed(subject.name, error))
-        return with_diagnosis(findings, found, started)
+        return with_diagnosis(findings, found, started, ledger)
 
 
 def _standing(subject: Subject) -> float:

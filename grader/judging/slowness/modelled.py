@@ -7,13 +7,15 @@ from grader.judging.check_pass import Checked
 from grader.judging.plan import Plan
 from grader.judging.proving import samples_of
 from grader.judging.slowness.ranking import Diagnosed, slowdowns, undiagnosed, with_diagnosis
+from grader.judging.steps import with_cost
 from grader.judging.timing.locks import claim_machine
 from grader.model.results import Findings, Profile
 from grader.platforms.compiled import Compiled
+from grader.sandbox import Ledger
 
 
 def with_modelled_diagnosis(plan: Plan, checked: Checked) -> Findings:
-    findings, diagnosed = checked.findings, list[Diagnosed]()
+    findings, diagnosed, ledger = checked.findings, list[Diagnosed](), Ledger()
     if not (plan.diagnoses and plan.emulation):
         return findings
     deadline = (started := time.monotonic()) + plan.course.diagnosis.seconds
@@ -22,7 +24,7 @@ def with_modelled_diagnosis(plan: Plan, checked: Checked) -> Findings:
         if not isinstance(program, Compiled) or any(c.status != "passed" for c in core):
             continue
         try:
-            with claim_machine(plan.course.timing, alone=False), open_bench(plan) as bench:
+            with claim_machine(plan.course.timing, alone=False), open_bench(plan, ledger) as bench:
                 bench = bench.giving_up_after(max(1, deadline - time.monotonic()))
                 model = program.modelled(bench, samples_of(plan, name))
         except Exception as error:  # the marks are known, and must not be lost for this
@@ -31,4 +33,5 @@ def with_modelled_diagnosis(plan: Plan, checked: Checked) -> Findings:
         if model:
             profile = Profile(program=name, summary=model.summary, hot_lines=model.hot_lines)
             diagnosed.append(Diagnosed(profile, slowdowns(name, model.findings, model.seconds)))
-    return with_diagnosis(findings, diagnosed, started)
+    findings = with_diagnosis(findings, diagnosed, started, ledger)
+    return with_cost(findings, started, Ledger(), plan.settings.limits)
