@@ -231,20 +231,21 @@ class Timer:
             return Scaling(size=settings.size, workers=workers, points=[], cut_short=why)
 
     def _sweep_programs(self, entry: _Entry, settings: ScalingSettings, timed: set[str]) -> Scaling:
-        assignment = self._plan.assignment
-        with entry.bench("student", self._on_cores(settings.cores[-1])) as bench:
+        assignment, plan = self._plan.assignment, self._on_cores(settings.cores[-1])
+        with entry.bench("student", plan) as bench:
             ready = {n: self._ready(bench, entry, n) for n in assignment.programs if n in timed}
             programs = {name: each for name, each in ready.items() if isinstance(each, Program)}
             moved = max((p.bytes_moved(settings.size) or 0 for p in programs.values()), default=0)
             if moved and moved not in self._peaks:
-                self._peaks[moved] = peak_bandwidth(bench, moved // 2)
+                with entry.bench("probe", plan) as apart:  # a warm interpreter would be ended
+                    self._peaks[moved] = peak_bandwidth(apart, moved // 2)
             peak = self._peaks.get(moved)
             scaling = self._swept(programs, bench, settings, peak)
         shown = programs.items() if self._plan.is_for_a_class and not self._plan.estimates else ()
         points = [
             p
             for name, each in shown
-            for p in self._reference_points(name, self._yardstick(each), settings)
+            for p in self._reference_points(entry, name, self._yardstick(each), settings)
         ]
         return scaling.model_copy(update={"reference": points})
 
@@ -263,11 +264,11 @@ class Timer:
         )
 
     def _reference_points(
-        self, name: str, reference: Files, settings: ScalingSettings
+        self, entry: _Entry, name: str, reference: Files, settings: ScalingSettings
     ) -> list[ScalingPoint]:
         key = name, frozenset(reference.items())
         if key not in self._reference_sweeps:
-            with open_bench(self._on_cores(settings.cores[-1])) as bench:
+            with entry.bench("reference", self._on_cores(settings.cores[-1])) as bench:
                 programs = {name: self._reference(bench, reference, name)}
                 swept = self._swept(programs, bench, settings, None)
             self._reference_sweeps[key] = swept.points

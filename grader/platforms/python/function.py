@@ -78,7 +78,7 @@ class PythonFunction(Function[CaseT]):
         if bench.sandbox.has_served(self._server_for(bench, trial.cores)):
             return None
         # On all cores, since each rank compiles at its first call.
-        compiled = self.time(bench, replace(trial.warm_up, cores=bench.cores))
+        compiled = self.time(bench, replace(trial.warm_up, cores=bench.cores, is_brief=True))
         return compiled if isinstance(compiled, Failure) else None
 
     def send(self, bench: Bench, request: Request) -> Outcome | Failure:
