@@ -75,7 +75,14 @@ def test_wider_types_are_tried_only_for_large_numbers(described, expected, got, 
     failure = Failure(reason="wrong_answer", message="", expected=expected, got=got)
     shown = Counterexample(case={"n": 2, "ranks": 2}, size=2, input=described, failure=failure)
     check = CheckResult(id="sieve1-ordinary", title="", status="failed", smallest=shown)
-    assert Flaw(plan_for("sieve"), "sieve1", [check]).may_be_overflow == widens
+    assert Flaw(plan_for("sieve"), "sieve1", [check]).has_large_numbers == widens
+
+
+@pytest.mark.acceptance
+def test_a_narrow_bit_mask_is_widened_though_it_fails_on_small_numbers(tmp_path):
+    plan, hand_in = planted(BUGS["sieve-mask-shifted-as-int"], tmp_path)
+    findings = with_suggested_fix(plan, hand_in, check_hand_in(plan, hand_in).findings)
+    assert "(long)1 <<" in findings.suggested_fix.diff
 
 
 def test_a_search_that_breaks_off_costs_no_marks(tmp_path, monkeypatch):

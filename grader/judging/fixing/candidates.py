@@ -16,6 +16,8 @@ from grader.model.results import Place
 MOST_SWITCHES, COMMON = 900, 1.3
 # These are added to an edit's rarity, according to its line's distance from the reported lines.
 NEAR, FAR = (0.3, 0.9), 2.0
+# A wider type cures a failure on small numbers only where bits are packed into words.
+BIT_MASK = re.compile(rb"\b1[uUlL]*\)? *<< *[A-Za-z_(]")
 SETS_OR_BOUNDS = re.compile(r"\b(?!if|for|while)\w+(?= *(?:[-+*]?=(?!=)|[(<]))|(?<=&)\w+")
 
 
@@ -31,7 +33,9 @@ class Candidates:
         if flaw.failing or not flaw.has("data_race"):
             yield from self._passing_slips(0, COMMON)
         yield from (edit for edit in built if 1 <= edit.rarity < 2)
-        yield from self._needed(self._widenings) if flaw.may_be_overflow else ()
+        has_masks = any(BIT_MASK.search(source.content) for source in self.sources)
+        if flaw.failing and (has_masks or flaw.has_large_numbers):
+            yield from self._needed(self._widenings)
         yield from self._passing_slips(COMMON, 99)
         yield from (edit for edit in built if edit.rarity >= 2)
 

@@ -34,11 +34,11 @@ class Flaw:
         return any(check.reason == reason for check in self.targets)
 
     @property
-    def may_be_overflow(self) -> bool:
-        """A wider type is no cure where the input and both answers have only a few digits."""
+    def has_large_numbers(self) -> bool:
+        """Whether each smallest failure has a number that may not fit, in its input or answers."""
         shown = (check.smallest for check in self.targets if check.smallest)
         texts = (f"{each.input} {each.failure.expected} {each.failure.got}" for each in shown)
-        return bool(self.failing) and all(map(_has_a_large_number, texts))
+        return all(map(_has_a_large_number, texts))
 
     def lines(self, file: str, reason: str | None = None) -> list[int]:
         found = (check for check in self.targets if reason in (None, check.reason))
