@@ -17,7 +17,7 @@ WINDOWS = 32
 SECRET_PLACES = 500
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def timed_input(size: int, seed: int, element: ElementType) -> TimedInput:
     random = np.random.default_rng(seed)
     windows = random.integers(0, POOL - BLOCK, WINDOWS)
