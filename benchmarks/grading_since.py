@@ -63,7 +63,6 @@ def graded(code: Path, hand_ins: Path, out: Path, options: Sequence[str]) -> Gra
     seconds = time.monotonic() - started
     if done.returncode:
         sys.exit(f"The grader in {code} failed:\n{done.stdout}{done.stderr}")
-    console.print(f"{code}: {seconds:.0f} s")
     records = (json.loads(path.read_bytes()) for path in out.glob("results/*.json"))
     return Graded(seconds, {each["student"]: each for each in records})
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from grader.assignments.base import Assignment
 from grader.model.course import StageLimits
-from grader.model.results import CheckResult, Cost, Failure, Findings
+from grader.model.results import CheckResult, Failure, Findings
 from grader.sandbox import Ledger
 
 INCIDENTS = (
@@ -59,12 +59,20 @@ def with_cost(findings: Findings, started: float, ledger: Ledger, limits: StageL
     shares = [
         took / each.seconds for each, took in runs.items() if each.seconds >= limits.run.seconds
     ]
-    cost = Cost(
-        wall_seconds=round(before.wall_seconds + time.monotonic() - started, 3),
-        program_seconds=round(before.program_seconds + ledger.program_seconds, 3),
-        timeout_seconds=round(before.timeout_seconds + ledger.timeout_seconds, 3),
-        longest_build_seconds=round(max(before.longest_build_seconds, build), 3),
-        diagnosis_seconds=before.diagnosis_seconds,
-        run_limit_share=round(max([before.run_limit_share, *shares]), 4),
-    )
-    return findings.model_copy(update={"cost": cost})
+    nearest = {
+        "longest_build_seconds": round(max(before.longest_build_seconds, build), 3),
+        "run_limit_share": round(max([before.run_limit_share, *shares]), 4),
+    }
+    findings = findings.model_copy(update={"cost": before.model_copy(update=nearest)})
+    return with_time_spent(findings, time.monotonic() - started, ledger)
+
+
+def with_time_spent(findings: Findings, wall_seconds: float, ledger: Ledger) -> Findings:
+    """Add only the time, as for runs that say nothing of how near the hand-in came to a limit."""
+    before = findings.cost
+    spent = {
+        "wall_seconds": round(before.wall_seconds + wall_seconds, 3),
+        "program_seconds": round(before.program_seconds + ledger.program_seconds, 3),
+        "timeout_seconds": round(before.timeout_seconds + ledger.timeout_seconds, 3),
+    }
+    return findings.model_copy(update={"cost": before.model_copy(update=spent)})

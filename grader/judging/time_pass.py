@@ -237,7 +237,7 @@ class Timer:
             programs = {name: each for name, each in ready.items() if isinstance(each, Program)}
             moved = max((p.bytes_moved(settings.size) or 0 for p in programs.values()), default=0)
             if moved and moved not in self._peaks:
-                with entry.bench("probe", plan) as apart:  # a warm interpreter would be ended
+                with open_bench(plan, entry.ledger) as apart:  # a warm interpreter would be ended
                     self._peaks[moved] = peak_bandwidth(apart, moved // 2)
             peak = self._peaks.get(moved)
             scaling = self._swept(programs, bench, settings, peak)

@@ -18,7 +18,7 @@ from grader.judging.fixing.flaw import Flaw, is_mendable
 from grader.judging.fixing.source import Source
 from grader.judging.fixing.trials import OutOfTimeError, Trials
 from grader.judging.plan import Plan
-from grader.judging.steps import with_cost
+from grader.judging.steps import with_time_spent
 from grader.judging.timing.locks import claim_machine
 from grader.model.results import Findings, Place, SuggestedFix
 from grader.platforms.function_task import FunctionTask
@@ -43,8 +43,7 @@ def with_suggested_fix(plan: Plan, hand_in: HandIn, findings: Findings) -> Findi
     except Exception as error:  # the marks are known, and must not be lost for this
         note = f"The search for a fix broke off with {type(error).__name__}."
         return findings.model_copy(update={"notes": [*findings.notes, note]})
-    ledger.longest.clear()  # how near an edit came to a limit says nothing of the hand-in
-    findings = with_cost(findings, started, ledger, plan.settings.limits)
+    findings = with_time_spent(findings, time.monotonic() - started, ledger)
     return findings.model_copy(update={"suggested_fix": fix})
 
 

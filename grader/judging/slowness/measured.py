@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from grader.judging.benches import open_bench
 from grader.judging.plan import Plan
 from grader.judging.slowness.ranking import Diagnosed, slowdowns, undiagnosed, with_diagnosis
+from grader.judging.steps import with_time_spent
 from grader.model.results import BenchmarkResult, Findings, Profile, ScalingPoint
 from grader.model.scoring.curve import settings_for
 from grader.platforms.bench import Bench
@@ -90,7 +91,8 @@ class Diagnoser:
                     found.append(_Diagnosis(subject, findings, bench, known, deadline).made())
             except Exception as error:  # the marks are known, and must not be lost for this
                 found.append(undiagnosed(subject.name, error))
-        return with_diagnosis(findings, found, started, ledger)
+        # The timing pass counts the wall time.
+        return with_diagnosis(with_time_spent(findings, 0, ledger), found, started)
 
 
 def _standing(subject: Subject) -> float:

@@ -7,7 +7,7 @@ from grader.judging.check_pass import Checked
 from grader.judging.plan import Plan
 from grader.judging.proving import samples_of
 from grader.judging.slowness.ranking import Diagnosed, slowdowns, undiagnosed, with_diagnosis
-from grader.judging.steps import with_cost
+from grader.judging.steps import with_time_spent
 from grader.judging.timing.locks import claim_machine
 from grader.model.results import Findings, Profile
 from grader.platforms.compiled import Compiled
@@ -33,5 +33,5 @@ def with_modelled_diagnosis(plan: Plan, checked: Checked) -> Findings:
         if model:
             profile = Profile(program=name, summary=model.summary, hot_lines=model.hot_lines)
             diagnosed.append(Diagnosed(profile, slowdowns(name, model.findings, model.seconds)))
-    findings = with_diagnosis(findings, diagnosed, started, ledger)
-    return with_cost(findings, started, Ledger(), plan.settings.limits)
+    findings = with_time_spent(findings, time.monotonic() - started, ledger)
+    return with_diagnosis(findings, diagnosed, started)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from grader.model.results import Findings, Profile, Slowdown
 from grader.platforms.profiling.finding import Finding
 from grader.platforms.profiling.sampling import UnprofiledError
-from grader.sandbox import Ledger
 
 
 class Diagnosed(NamedTuple):
@@ -36,22 +35,17 @@ def undiagnosed(program: str, error: Exception) -> Diagnosed:
     return Diagnosed(Profile(program=program, summary=f"Its speed was not looked into. {why}"))
 
 
-def with_diagnosis(
-    findings: Findings, diagnosed: Sequence[Diagnosed], started: float, ledger: Ledger
-) -> Findings:
+def with_diagnosis(findings: Findings, diagnosed: Sequence[Diagnosed], started: float) -> Findings:
     """Add these diagnoses. Those of other programs stay, as when one benchmark is regraded."""
     fresh = {each.profile.program for each in diagnosed}
     found = [each for each in findings.diagnosis if each.program not in fresh]
     found += [slowdown for each in diagnosed for slowdown in each.slowdowns]
     profiles = [each for each in findings.profiles if each.program not in fresh]
-    cost = {
-        "diagnosis_seconds": round(time.monotonic() - started, 2),
-        "program_seconds": round(findings.cost.program_seconds + ledger.program_seconds, 3),
-    }
+    seconds = round(time.monotonic() - started, 2)
     return findings.model_copy(
         update={
             "diagnosis": sorted(found, key=lambda each: -each.seconds),
-            "cost": findings.cost.model_copy(update=cost),
+            "cost": findings.cost.model_copy(update={"diagnosis_seconds": seconds}),
             "profiles": profiles + [each.profile for each in diagnosed],
         }
     )

@@ -45,8 +45,7 @@ def load() -> Loaded:
 def load_instead(source: str) -> Loaded:
     """Import another of the hand-in's files. Only the libraries stay loaded."""
     for name, module in list(sys.modules.items()):
-        file = str(getattr(module, "__dict__", {}).get("__file__"))
-        if file.startswith(f"{WORK}/") and "/.grader/" not in file:
+        if _is_handed_in(str(getattr(module, "__dict__", {}).get("__file__"))):
             del sys.modules[name]
     sys.path[:] = OWN_PATH
     os.chdir(WORK)
@@ -77,6 +76,10 @@ def _imported(path: Path) -> Loaded:
     return Loaded(function, *([*map(parameters.index, names)] for names in (taken, returned)))
 
 
+def _is_handed_in(file: str) -> bool:
+    return file.startswith(f"{WORK}/") and "/.grader/" not in file
+
+
 def _fork_by_default() -> None:
     """Default to fork as before Python 3.14, so that a hand-in behaves alike on every version."""
     multiprocessing.set_start_method("fork")
@@ -89,8 +92,7 @@ def reporting_errors(fatal: bool = False) -> Iterator[None]:
         yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if frame.filename.startswith(str(WORK))]
-        theirs = [frame for frame in theirs if "/.grader/" not in frame.filename]
+        theirs = [frame for frame in frames if _is_handed_in(frame.filename)]
         lines = traceback.format_list(theirs[-3:]) + traceback.format_exception_only(error)
         (WORK / RAISED).write_text("".join(lines).replace(f"{WORK}/", ""), errors="replace")
         if fatal:
