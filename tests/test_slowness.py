@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from html import unescape
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,8 +17,10 @@ from grader.model.scoring import score
 from grader.platforms.profiling.accesses import REGISTERS, access_of
 from grader.platforms.profiling.activity import IDLE, Activity, Doing, Moment, State
 from grader.platforms.profiling.code import Instruction
+from grader.platforms.profiling.loops import Trait, Verdict
 from grader.platforms.profiling.recordings import NOTE, read_recordings
 from grader.platforms.profiling.waiting import Waits
+from grader.platforms.profiling.working import Work
 from grader.reports.html import student_page
 from grader.reports.terminal import feedback_text
 
@@ -69,6 +72,34 @@ def test_a_wait_is_blamed_on_the_call_only_if_calls_are_many(meetings, call, cau
 def test_more_threads_than_cores_are_no_cause_while_the_cores_are_busy():
     moments = [Moment([at(9), at(9), IDLE, IDLE, IDLE], 0)]
     assert list(Waits(Activity(moments, moments, cores=2), "thread", 1.0, 2).findings()) == []
+
+
+def of_one_loop(verdict, ratio, speed_up=2):
+    """Return the causes, the costliest first, for two threads that never leave this loop."""
+    moments = [Moment([at(9), at(9)], 0)]
+    activity, loops = Activity(moments, moments, cores=2), SimpleNamespace(verdicts={0: verdict})
+    work = Work(activity, loops, "thread", ratio, 1.5, speed_up, None, needs_one_pass=False)
+    return sorted(work.findings(), key=lambda each: -each.share)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "causes"),
+    [
+        (3, ["not_vectorised"]),
+        (15, ["not_vectorised"]),
+        (22, ["not_vectorised"]),
+        (50, ["not_vectorised", "extra_work"]),
+        (300, ["extra_work", "not_vectorised"]),
+    ],
+)
+def test_what_a_wide_vector_would_gain_is_not_called_extra_work(ratio, causes):
+    assert [each.cause for each in of_one_loop(Verdict(Trait.SCALAR, 4), ratio)] == causes
+
+
+def test_threads_that_gain_little_are_not_only_told_that_they_repeat_each_other():
+    (found,) = of_one_loop(Verdict(Trait.PLAIN), ratio=37, speed_up=1.2)
+    assert found.evidence.endswith("may be repeating each other's work, or waiting for memory.")
+    assert found.advice.startswith("Count how often these lines run.")
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from grader.platforms.profiling.tally import Tally
 LEAST_FACTOR, GOOD = 1.3, 1.15
 # The work counts as grown if all workers together do this many times the work of one alone.
 LEAST_GROWTH = 1.2
+# An estimate promises the gain of the narrowest vectors. The widest hold this many times as much.
+WIDEST = 4
 ADVICE = {
     Trait.SPINNING: "Waiting in a loop is no work. Let each thread finish its own part first, and "
     "then meet the others once, at a barrier.",
@@ -30,7 +32,6 @@ ADVICE = {
     Trait.PLAIN: "Count how often these lines run. Look for results that are worked out again, "
     "copies, costly calls, and elements that could be skipped.",
 }
-REPEATED = "Let each {} work out only its own part, and not what the others work out too."
 
 
 @dataclass
@@ -60,9 +61,13 @@ class Work:
         for trait in (each for each in Trait if each in tallies and each != Trait.PLAIN):
             if left >= LEAST_FACTOR * needed:
                 finding = self._finding(trait, tallies[trait], verdicts[trait], left - needed)
-                left -= finding.share
-                overlap += finding.share * (trait == Trait.SCALAR)
                 yield finding
+                if trait == Trait.SCALAR:
+                    # Only time that no vector could save shows that there is too much work.
+                    overlap = tallies[trait].share * (1 - 1 / (WIDEST * verdicts[trait].amount))
+                    left -= overlap
+                else:
+                    left -= finding.share
         if left >= (LEAST_FACTOR if self._repeats else self.least_factor) * needed:
             plain = tallies[Trait.PLAIN]
             if plain.share < (left - needed) / 2:
@@ -137,7 +142,8 @@ class Work:
         if self._repeats:
             evidence += (
                 f" Together, {self.activity.cores} {self.worker}s work {self._growth:.1f} times as "
-                "long as one alone, so they may be repeating each other's work."
+                "long as one alone, so they may be repeating each other's work, or waiting for "
+                "memory."
             )
-            advice = REPEATED.format(self.worker)
+            advice += f" Check too that each {self.worker} works out only its own part."
         return Finding("extra_work", share, tally.places(), evidence, advice)
