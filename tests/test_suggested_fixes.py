@@ -7,8 +7,12 @@ from scans import RIGHT
 
 from benchmarks.planted import is_named, planted, read_set
 from grader.judging import check_hand_in
+from grader.judging.benches import open_bench
 from grader.judging.fixing import search, with_suggested_fix
 from grader.judging.fixing.flaw import Flaw
+from grader.judging.fixing.slips import slips
+from grader.judging.fixing.source import Source
+from grader.judging.fixing.switching import Switched
 from grader.model.results import CheckResult, Counterexample, Failure
 from grader.model.scoring import score
 
@@ -83,6 +87,38 @@ def test_a_narrow_bit_mask_is_widened_though_it_fails_on_small_numbers(tmp_path)
     plan, hand_in = planted(BUGS["sieve-mask-shifted-as-int"], tmp_path)
     findings = with_suggested_fix(plan, hand_in, check_hand_in(plan, hand_in).findings)
     assert "(long)1 <<" in findings.suggested_fix.diff
+
+
+LAUNCHING = b"""#include <chrono>
+using Clock = std::chrono::steady_clock;
+__global__ void blockMin(int* values, int n) { values[0] = n; }
+__global__ void blockMax(int* values, int n) { values[1] = n; }
+__global__ void bothMinMax(int* values, int n) { values[2] = n; }
+double since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+int main(int count, char**) {
+    int* values;
+    cudaMalloc(&values, 12);
+    blockMin<<<1, 1>>>(values, count);
+    bothMinMax<<<1, 1>>>(values, count - 1);
+}
+"""
+
+
+def test_neither_a_kernels_name_nor_a_clock_keeps_a_slip_from_being_tried():
+    plan, files, builds = plan_for("reduction"), {"main.cu": LAUNCHING}, []
+
+    def build(switched):
+        builds.append(plan.assignment.build(bench, switched, *plan.assignment.programs).made)
+        return builds[-1]
+
+    with open_bench(plan) as bench:
+        switched = Switched.built(files, slips(Source("main.cu", LAUNCHING, False)), build)
+    tried = b"".join(edit.applied(files)["main.cu"] for edit in switched.numbers)
+    assert b"blockMax<<<1, 1>>>(values, count);" in tried
+    assert b"bothMinMax<<<1, 1>>>(values, count);" in tried
+    assert len(builds) == 1
 
 
 def test_a_search_that_breaks_off_costs_no_marks(tmp_path, monkeypatch):

@@ -185,7 +185,10 @@ def _other_formulas(source: Source, node: Node) -> Options:
 def _other_calls(source: Source, node: Node) -> Options:
     function, arguments = source.field(node, "function"), source.field(node, "arguments")
     if (word := function[-3:]) in OPPOSITES:
-        yield function[:-3] + OPPOSITES[word] + arguments, 2.0
+        opposite = function[:-3] + OPPOSITES[word]
+        # A library has both, but the program may define only one.
+        if opposite in source.functions or function not in source.functions:
+            yield opposite + arguments, 2.0
     if function == "MPI_Reduce":
         yield "MPI_Allreduce" + re.sub(r",[^,]+(,[^,]+)$", r"\1", arguments), 2.0
     if function == "omp_get_num_threads":
@@ -323,8 +326,9 @@ def _is_target(node: Node) -> bool:
 
 
 def _switchable(node: Node) -> Node:
-    """Return the expression to switch. A name such as `threadIdx` is a value only with `.x`."""
-    return node.parent if node.parent and is_field(node, "field_expression", "argument") else node
+    """Return the expression to switch. `threadIdx` needs its `.x`, and a launch its arguments."""
+    needs = ("field_expression", "argument"), ("call_expression", "function")
+    return node.parent if node.parent and any(is_field(node, *each) for each in needs) else node
 
 
 def _with(source: Source, node: Node, change: Change) -> str:

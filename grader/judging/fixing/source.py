@@ -29,6 +29,7 @@ OUTSIDE_VALUES = r".*(argv|(?i:time)(ofday)?\(|::now\()"
 BESIDE_THE_POINT = {
     "declaration": re.compile(r"(static|constexpr)\b|const [\w ]+= *[\d *<+-]+;"),
     "init_declarator": re.compile(OUTSIDE_VALUES),
+    "return_statement": re.compile(OUTSIDE_VALUES),
     "expression_statement": re.compile(
         rf"(std::)?(f?printf|puts|perror|cout|cerr|exit|assert)\b|{OUTSIDE_VALUES}"
     ),
@@ -63,6 +64,10 @@ class Source:
         tops = [node for node in descendants(self.root) if self._is_run(node, formulas)]
         within = (each for top in tops for each in self._running(top))
         return list({each.id: each for each in within}.values())
+
+    @cached_property
+    def functions(self) -> set[str]:
+        return {self.declared_name(n) for n in self.nodes if n.type == "function_declarator"}
 
     def of_type(self, *types: str) -> list[Node]:
         return [node for node in self.nodes if node.type in types]
