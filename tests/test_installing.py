@@ -136,7 +136,7 @@ def test_the_kit_estimates_speed_and_says_so(kit, tmp_path):
     assert "scan: an estimated " in said
     record = json.loads((tmp_path / "out/results/flat.json").read_text())
     (timed,) = record["benchmarks"]
-    factor = 85 * 1.5  # the course's baseline_ratio, times the reference's gain
+    factor = 85 * 1.75  # the course's baseline_ratio, times the reference's gain
     ratios = [factor * each["submission"] / each["reference"] for each in timed["rounds"]]
     assert min(ratios) <= timed["ratio"] <= max(ratios)
     assert record["sections"]["performance"]["state"] == "provisional"

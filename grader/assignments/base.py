@@ -263,6 +263,7 @@ class Assignment(ABC, Generic[CaseT]):
         """How many times faster the reference has become since courses set their thresholds.
 
         The thresholds are multiplied by it, so that a better reference costs no student a mark.
+        If the gain differs between machines, return the largest.
         """
         return 1.0
 

@@ -106,7 +106,7 @@ class PrefixSum(FunctionAssignment):
         return {"prefix_sum.cpp": element + yardstick["prefix_sum.cpp"]}
 
     def reference_gain(self, benchmark: str, language: str) -> float:
-        return 1.5 if language == "native" else 1
+        return 1.75 if language == "native" else 1
 
     def size_problem(self, size: int, cores: int) -> str | None:
         return f"size must be a multiple of {BLOCK}" if size % BLOCK else None

@@ -99,7 +99,7 @@ class Sieve(CommandAssignment[SieveCase]):
         return version if version in VERSIONS else None
 
     def reference_gain(self, benchmark: str, language: str) -> float:
-        return 1.5 if self.timed_program(benchmark) == "sieve3" else 1
+        return 1.75 if self.timed_program(benchmark) == "sieve3" else 1
 
     def size_problem(self, size: int, cores: int) -> str | None:
         if size < 1000:
