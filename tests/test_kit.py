@@ -115,9 +115,8 @@ def test_the_kit_has_the_courses_values_but_not_its_remarks_or_machines(tmp_path
     assert reread.assignments["sieve"] == course.assignments["sieve"]
 
     said = specification(course, ["sieve"]).decode()
-    assert (
-        "| `sieve3` | 20 | 200,000,000 | 4 | 6x | 18x | 54x |" in said
-    )  # moved with the reference
+    # The thresholds are multiplied by the reference's gain of 1.75.
+    assert "| `sieve3` | 20 | 200,000,000 | 4 | 7x | 21x | 63x |" in said
     assert "2031-10-03 at 23:59 (Europe/Berlin)" in said
     assert "sieve1-small-n" not in said
     points = re.findall(r"(?m)^\| `\S+` \| (?:core|edge|rule) \| ([\d.]+) ", said)
