@@ -106,3 +106,19 @@ def test_where_a_scans_variables_happen_to_lie_is_not_taken_for_work(tmp_path):
     code = b"static volatile char zeros[6766 * 64];\n" + source[name]
     work = write_files(tmp_path, {name: edited(code, "v[i] += v[i - 1];", read_twice)})
     assert reasons(graded("prefix-sum", work, ["even-split", "shared-work"])) == {}
+
+
+@pytest.mark.parametrize(
+    ("counting", "expected"),
+    [
+        ("id == 0 ? count_block(0, 1, n, primes, prime_count) : 0", ["not_parallel"]),
+        ("id < 2 ? count_block(id, p > 1 ? 2 : 1, n, primes, prime_count) : 0", []),
+    ],
+    ids=["one-rank", "two-ranks"],
+)
+def test_the_start_of_mpi_is_not_taken_for_a_quick_sieves_work(tmp_path, counting, expected):
+    files = example_files("sieve", "textbook")
+    shared = "count_block(id, p, n, primes, prime_count)"
+    work = write_files(tmp_path, {**files, "sieve3.c": edited(files["sieve3.c"], shared, counting)})
+    record = graded("sieve", work, ["sieve3-ordinary", "sieve3-shared-work"])
+    assert list(reasons(record).values()) == expected

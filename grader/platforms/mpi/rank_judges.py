@@ -19,6 +19,9 @@ from grader.platforms.task import Samples
 from grader.util.text import counted
 
 MOST_SHARE = 0.9
+# A quick program's start is much of its time on the smaller input, which evens the shares out. So
+# that input settles the rule only if no rank does more than this.
+CLEARLY_SHARED = 0.5
 # Limits on the ratio of the work on four ranks to that on one. Repeating all work gives 4.
 SUSPECT_GROWTH, MOST_GROWTH = 2.5, 3.0
 # Numbers that are sent as text or pickles get a little longer.
@@ -59,10 +62,10 @@ class RankJudges(Generic[CaseT]):
             report = self.watch(case, RANKS)
             seen = f"At {self.task.in_words(case)} on {len(report.work)} ranks"
             evidence = f"{seen}, the busiest does {report.busiest_share:.0%} of the work."
-            alone = report.busiest_share > MOST_SHARE
-            if not alone and self._growth(case, report) < SUSPECT_GROWTH:
+            is_shared = report.busiest_share <= CLEARLY_SHARED
+            if is_shared and self._growth(case, report) < SUSPECT_GROWTH:
                 return Ruling(evidence)
-        if alone:
+        if report.busiest_share > MOST_SHARE:
             return Ruling(evidence, "not_parallel")
         return self._repeated_work(seen, self._growth(case, report)) or Ruling(evidence)
 

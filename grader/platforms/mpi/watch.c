@@ -99,16 +99,17 @@ __attribute__((destructor)) void pargrade_report(void) {
 
 __attribute__((constructor)) static void start(void) { work_before = work(); }
 
-#define WRAP(name, afterwards)                                           \
+#define WRAP(name, afterwards) WRAP_BY(CLOCK_THREAD_CPUTIME_ID, name, afterwards)
+#define WRAP_BY(clock, name, afterwards)                                 \
     int MPI_##name(PARAMETERS) {                                         \
         static Call* real;                                               \
         void* caller = __builtin_return_address(0);                      \
         if (!real) real = from_mpi("PMPI_" #name, caller);               \
-        const double entered = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);     \
+        const double entered = cpu_seconds(clock);                       \
         depth++;                                                         \
         const int status = real(ARGUMENTS);                              \
         if (--depth) return status;                                      \
-        waited += cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - entered;        \
+        waited += cpu_seconds(clock) - entered;                          \
         if (!status) afterwards;                                         \
         return status;                                                   \
     }
@@ -118,7 +119,10 @@ __attribute__((constructor)) static void start(void) { work_before = work(); }
 #define SIGNALS(name) WITH_TWIN(name, count("MPI_" #name, caller, 0, 0, 0))
 #define WAITS(name) WITH_TWIN(name, (void)0)
 
-WRAP(Init, in_use = 1) WRAP(Init_thread, in_use = 1) WRAP(Finalize, pargrade_report())
+/* In these calls MPI's own threads work too, which would make an idle rank look busy. */
+WRAP_BY(CLOCK_PROCESS_CPUTIME_ID, Init, in_use = 1)
+WRAP_BY(CLOCK_PROCESS_CPUTIME_ID, Init_thread, in_use = 1)
+WRAP_BY(CLOCK_PROCESS_CPUTIME_ID, Finalize, pargrade_report())
 
 SENDS(Send, 0, 1, 2) SENDS(Ssend, 0, 1, 2) SENDS(Rsend, 0, 1, 2) SENDS(Bsend, 0, 1, 2)
 SENDS(Isend, 0, 1, 2) SENDS(Issend, 0, 1, 2) SENDS(Irsend, 0, 1, 2) SENDS(Ibsend, 0, 1, 2)
