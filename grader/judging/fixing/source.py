@@ -67,7 +67,7 @@ class Source:
 
     @cached_property
     def functions(self) -> set[str]:
-        return {self.declared_name(n) for n in self.nodes if n.type == "function_declarator"}
+        return {self.declared_name(n) for n in self.of_type("function_declarator")}
 
     def of_type(self, *types: str) -> list[Node]:
         return [node for node in self.nodes if node.type in types]
